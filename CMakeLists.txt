@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tufa VERSION 0.1.0 LANGUAGES CXX C)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions stay on: a broken invariant must not become a wrong answer.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+# Each folder depends only on those above it.
+add_subdirectory(core)

@@ -1,0 +1,26 @@
+# Designated initialisers leave out fields on purpose, so that one warning is off.
+set(TUFA_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers)
+
+# tufa_library(NAME SOURCES ... [PUBLIC libraries] [PRIVATE libraries]) makes tufa::NAME.
+function(tufa_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(tufa_${name} STATIC ${ARG_SOURCES})
+  add_library(tufa::${name} ALIAS tufa_${name})
+  target_include_directories(tufa_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_options(tufa_${name} PRIVATE ${TUFA_WARNINGS})
+  target_link_libraries(tufa_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# tufa_test(NAME SOURCES ... LIBRARIES ...) makes tests/NAME_test, which the target unit_tests builds.
+add_custom_target(unit_tests)
+function(tufa_test name)
+  if(NOT TUFA_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name}_test EXCLUDE_FROM_ALL ${ARG_SOURCES})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_compile_options(${name}_test PRIVATE ${TUFA_WARNINGS} -O0)
+  target_link_libraries(${name}_test PRIVATE ${ARG_LIBRARIES} GTest::gmock GTest::gtest_main)
+  add_dependencies(unit_tests ${name}_test)
+endfunction()

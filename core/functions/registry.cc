@@ -1,0 +1,74 @@
+#include "core/functions/registry.h"
+
+#include <fmt/format.h>
+
+#include <cassert>
+
+namespace tufa {
+
+bool is_operator_name(std::string_view name) { return !name.empty() && !is_letter(name[0]) && name[0] != '_'; }
+
+std::string Function::signature() const {
+  std::vector<std::string_view> types;
+  types.reserve(parameters.size());
+  for (TypeId parameter : parameters) types.push_back(info(parameter).name);
+  if (is_operator_name(name) && types.size() == 2) return fmt::format("{} {} {}", types[0], name, types[1]);
+  return fmt::format("{}({})", name, fmt::join(types, ", "));
+}
+
+const Functions& Functions::builtin() {
+  // Never destroyed, like the workers that use it.
+  static const Functions* const builtin = [] {
+    auto* functions = new Functions;
+    for (auto add_family : {add_aggregates, add_arithmetic, add_casts, add_comparisons, add_datetime_functions,
+                            add_text_functions}) {
+      add_family(*functions);
+    }
+    return functions;
+  }();
+  return *builtin;
+}
+
+Function& Functions::add(Function function) {
+  Function& added = functions_.emplace_back(std::move(function));
+  overloads_[added.name].push_back({added.parameters, &added});
+  return added;
+}
+
+void Functions::accept(std::string_view name, std::vector<TypeId> accepted, const std::vector<TypeId>& parameters) {
+  const Function* function = find(name, parameters);
+  assert(function != nullptr);
+  overloads_[std::string(name)].push_back({std::move(accepted), function});
+}
+
+void Functions::alias(std::string_view name, std::string_view existing) {
+  for (const Overload& overload : overloads(existing)) overloads_[std::string(name)].push_back(overload);
+}
+
+void Functions::reserve(std::string_view name, std::vector<TypeId> accepted) {
+  overloads_[std::string(name)].push_back({std::move(accepted), nullptr});
+}
+
+void Functions::add_cast(Function function, Coercion coercion) {
+  const Function& added = functions_.emplace_back(std::move(function));
+  casts_.try_emplace({added.parameters[0], added.result}, Cast{&added, coercion});
+}
+
+std::span<const Functions::Overload> Functions::overloads(std::string_view name) const {
+  auto found = overloads_.find(name);
+  return found == overloads_.end() ? std::span<const Overload>() : found->second;
+}
+
+const Function* Functions::find(std::string_view name, const std::vector<TypeId>& parameters) const {
+  for (const Overload& overload : overloads(name)) {
+    if (overload.function != nullptr && overload.function->parameters == parameters) return overload.function;
+  }
+  return nullptr;
+}
+
+const Function* Functions::find_cast(TypeId from, TypeId to, Coercion allowed) const {
+  auto found = casts_.find({from, to});
+  return found != casts_.end() && found->second.coercion <= allowed ? found->second.function : nullptr;
+}
+
+}  // namespace tufa

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/functions/function.h"
+
+namespace tufa {
+
+enum class Coercion : uint8_t {
+  implicit,
+  assignment,  // Where SQL asks for a type, as LIMIT does.
+  explicit_only,
+};
+
+/// Every function, operator, cast and aggregate, by name.
+class Functions {
+ public:
+  /// A way to call a function: with arguments of the `accepted` types, which are cast to its parameters.
+  struct Overload {
+    std::vector<TypeId> accepted;
+    const Function* function;  // Null if PostgreSQL has the overload and Tufa lacks it.
+  };
+
+  static const Functions& builtin();
+
+  Function& add(Function function);
+  /// Adds a scalar lambda, from which the signature is read. Defined in strict.h.
+  template <class Lambda>
+  Function& strict(std::string_view name, Lambda lambda, Raises raises = Raises::sometimes);
+  /// Lets the overload that takes `parameters` also be called with the `accepted` types.
+  void accept(std::string_view name, std::vector<TypeId> accepted, const std::vector<TypeId>& parameters);
+  void alias(std::string_view name, std::string_view existing);
+  /// Keeps a call that PostgreSQL would resolve to this overload from resolving to another.
+  void reserve(std::string_view name, std::vector<TypeId> accepted);
+  void add_cast(Function function, Coercion coercion);
+
+  std::span<const Overload> overloads(std::string_view name) const;
+  const Function* find(std::string_view name, const std::vector<TypeId>& parameters) const;
+  const Function* find_cast(TypeId from, TypeId to, Coercion allowed) const;
+
+ private:
+  struct Cast {
+    const Function* function;
+    Coercion coercion;
+  };
+
+  std::deque<Function> functions_;
+  std::map<std::string, std::vector<Overload>, std::less<>> overloads_;
+  std::map<std::pair<TypeId, TypeId>, Cast> casts_;
+};
+
+// The built-in families, a source file each.
+void add_aggregates(Functions& functions);
+void add_arithmetic(Functions& functions);
+void add_casts(Functions& functions);
+void add_comparisons(Functions& functions);
+void add_datetime_functions(Functions& functions);
+void add_text_functions(Functions& functions);
+
+}  // namespace tufa

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tufa {
+
+/// The SQL types, by PostgreSQL's internal names.
+enum class TypeId : uint8_t {
+  unknown,  // A quoted literal or NULL, until its context gives it a type.
+  boolean,
+  int2,
+  int4,
+  int8,
+  numeric,
+  float4,
+  float8,
+  text,
+  varchar,
+  bpchar,  // char(n): padded with blanks, which comparisons ignore.
+  bytea,
+  date,
+  timestamp,
+  timestamptz,
+  interval,
+};
+
+/// Types convert implicitly only within a category.
+enum class TypeCategory : uint8_t { unknown, boolean, number, string, binary, datetime, timespan };
+
+struct TypeInfo {
+  TypeId id;
+  std::string_view name;      // "int4"
+  std::string_view sql_name;  // "integer"
+  uint32_t oid;
+  int16_t size;  // In bytes; negative where it varies.
+  TypeCategory category;
+  bool preferred;  // Wins ties in its category.
+};
+
+const TypeInfo& info(TypeId id);
+std::optional<TypeId> type_named(std::string_view name);
+std::optional<TypeId> type_with_oid(uint32_t oid);
+
+struct Type {
+  /// Implicit, since most types have no modifier.
+  constexpr Type(TypeId id = TypeId::unknown, int32_t modifier = -1) : id(id), modifier(modifier) {}
+
+  static constexpr Type numeric(int precision, int scale) {
+    return {TypeId::numeric, ((precision << 16) | (scale & 0x7ff)) + modifier_bias};
+  }
+  static constexpr Type varchar(int length) { return {TypeId::varchar, length + modifier_bias}; }
+  static constexpr Type bpchar(int length) { return {TypeId::bpchar, length + modifier_bias}; }
+
+  bool has_modifier() const { return modifier >= 0; }
+  int length() const { return modifier - modifier_bias; }
+  int precision() const { return (modifier - modifier_bias) >> 16; }
+  int scale() const { return (((modifier - modifier_bias) & 0x7ff) ^ 1024) - 1024; }
+
+  /// As in messages: "character varying(20)".
+  std::string to_string() const;
+  bool operator==(const Type&) const = default;
+
+  TypeId id;
+  int32_t modifier;  // PostgreSQL's encoding, which clients read from the wire.
+
+ private:
+  static constexpr int modifier_bias = 4;
+};
+
+class TypeSet {
+ public:
+  constexpr TypeSet() = default;
+  constexpr TypeSet(TypeId id) : bits_(uint64_t{1} << static_cast<int>(id)) {}
+
+  constexpr bool contains(TypeId id) const { return (bits_ & TypeSet(id).bits_) != 0; }
+  constexpr bool empty() const { return bits_ == 0; }
+  constexpr TypeSet operator|(TypeSet other) const {
+    other.bits_ |= bits_;
+    return other;
+  }
+
+ private:
+  uint64_t bits_ = 0;
+};
+
+inline constexpr TypeSet integer_types = TypeSet(TypeId::int2) | TypeId::int4 | TypeId::int8;
+inline constexpr TypeSet float_types = TypeSet(TypeId::float4) | TypeId::float8;
+inline constexpr TypeSet text_types = TypeSet(TypeId::text) | TypeId::varchar;
+inline constexpr TypeSet datetime_types = TypeSet(TypeId::date) | TypeId::timestamp | TypeId::timestamptz;
+
+/// Whether equal values of the type are identical. 1.0 and 1.00, 0 and -0, '1 day' and '24 hours' are not.
+bool equal_means_identical(Type type);
+
+}  // namespace tufa

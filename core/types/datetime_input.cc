@@ -1,0 +1,248 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <vector>
+
+#include "core/error.h"
+#include "core/types/datetime_text.h"
+#include "core/types/scanner.h"
+
+namespace tufa {
+namespace {
+
+constexpr std::array<std::string_view, 12> month_names{"january",   "february", "march",    "april",
+                                                       "may",       "june",     "july",     "august",
+                                                       "september", "october",  "november", "december"};
+constexpr std::array<std::string_view, 7> day_names{"sunday",   "monday", "tuesday", "wednesday",
+                                                    "thursday", "friday", "saturday"};
+
+struct Abbreviation {
+  std::string_view name;
+  int minutes_east;
+};
+
+// These mean one offset all year, also where the tz database has a zone of the same name.
+constexpr auto abbreviations = std::to_array<Abbreviation>({
+    {"z", 0},       {"zulu", 0},    {"ut", 0},      {"utc", 0},    {"gmt", 0},    {"wet", 0},    {"bst", 60},
+    {"cet", 60},    {"met", 60},    {"cest", 120},  {"mest", 120}, {"eet", 120},  {"eest", 180}, {"hkt", 480},
+    {"jst", 540},   {"kst", 540},   {"aest", 600},  {"aedt", 660}, {"nzst", 720}, {"nzdt", 780}, {"ast", -240},
+    {"adt", -180},  {"est", -300},  {"edt", -240},  {"cst", -360}, {"cdt", -300}, {"mst", -420}, {"mdt", -360},
+    {"pst", -480},  {"pdt", -420},  {"akst", -540}, {"akdt", -480}, {"hst", -600},
+});
+
+template <size_t n>
+std::optional<int> position_in(const std::array<std::string_view, n>& names, std::string_view word) {
+  for (size_t i = 0; i < n; ++i) {
+    if (word == names[i] || word == names[i].substr(0, 3)) return static_cast<int>(i);
+  }
+  return std::nullopt;
+}
+
+/// A date with perhaps a time and a zone, or an infinity.
+struct Moment {
+  int infinite = 0;  // -1 or 1
+  int64_t days = 0;
+  int64_t micros = 0;
+  std::optional<TimeZone> zone;
+};
+
+class MomentParser {
+ public:
+  MomentParser(std::string_view text, std::string_view type, const Environment& environment)
+      : text_(text), type_(type), environment_(environment), lower_(to_lower(trim_space(text))), in_(lower_) {}
+
+  Moment parse() {
+    if (lower_ == "infinity" || lower_ == "-infinity") return {.infinite = in_.sign()};
+    if (lower_ == "epoch") return {.days = unix_epoch_days, .zone = TimeZone()};
+    if (lower_ == "now") {
+      int offset = environment_.zone.offset_at(environment_.now);
+      auto [days, micros] = split_day(ticks(environment_.now) + offset * micros_per_second);
+      return {.days = days, .micros = micros, .zone = TimeZone::fixed(offset)};
+    }
+    while (!in_.done()) read_field();
+    return {.days = day(), .micros = time_of_day(), .zone = zone_};
+  }
+
+ private:
+  struct Clock {
+    int64_t hour, minute, micros;
+  };
+
+  [[noreturn]] void malformed() const {
+    throw SqlError(sqlstate::invalid_datetime_format, R"(invalid input syntax for type {}: "{}")", type_, text_);
+  }
+
+  [[noreturn]] void out_of_range() const {
+    throw SqlError(sqlstate::datetime_overflow, R"(date/time field value out of range: "{}")", text_);
+  }
+
+  int64_t number(std::string_view digits) const {
+    if (digits.empty()) malformed();
+    int32_t value = 0;
+    if (std::from_chars(digits.begin(), digits.end(), value).ec != std::errc{}) out_of_range();
+    return value;
+  }
+
+  bool has_whole_date() const { return relative_day_ || date_parts_.size() + (month_ ? 1 : 0) >= 3; }
+
+  void read_field() {
+    char next = in_.peek();
+    if (is_digit(next)) return read_number();
+    if (is_letter(next)) return read_word();
+    if (next == '+' || (next == '-' && (clock_ || has_whole_date()))) return read_offset();
+    bool separates_date = next == '-' || next == '/' || next == '.';
+    if (!is_space(next) && next != ',' && !(separates_date && !has_whole_date())) malformed();
+    in_.take(1);
+  }
+
+  void read_number() {
+    std::string_view digits = in_.digits();
+    if (in_.skip(':')) {
+      int64_t minute = number(in_.digits());
+      if (in_.peek() == '.') return set_clock("0", number(digits), minute);
+      return set_clock(digits, minute, in_.skip(':') ? number(in_.digits()) : 0);
+    }
+    if (has_whole_date()) {
+      if (digits.size() != 4 && digits.size() != 6) malformed();
+      return set_clock(digits.substr(0, 2), number(digits.substr(2, 2)), digits.size() == 6 ? number(digits.substr(4)) : 0);
+    }
+    bool run_together = digits.size() >= 6 && date_parts_.empty() && !month_ && in_.peek() != '-';
+    if (!run_together) return date_parts_.push_back(digits);
+    size_t year = digits.size() - 4;
+    date_parts_ = {digits.substr(0, year), digits.substr(year, 2), digits.substr(year + 2)};
+    year_first_ = true;
+  }
+
+  void set_clock(std::string_view hour, int64_t minute, int64_t second) {
+    if (clock_) malformed();
+    if (minute > 59 || second > 60) out_of_range();
+    clock_ = {number(hour), minute, second * micros_per_second + std::llrint(in_.fraction() * 1e6)};
+  }
+
+  void read_offset() {
+    int sign = in_.sign();
+    in_.take_while(is_space);
+    std::string_view digits = in_.digits();
+    int64_t hours = number(digits);
+    int64_t minutes = 0;
+    int64_t seconds = 0;
+    if (in_.skip(':')) {
+      minutes = number(in_.digits());
+      if (in_.skip(':')) seconds = number(in_.digits());
+    } else if (digits.size() > 2) {
+      minutes = hours % 100;
+      hours /= 100;
+    }
+    if (hours > 15 || minutes > 59 || seconds > 59) {
+      throw SqlError(sqlstate::invalid_time_zone_offset, R"(time zone displacement out of range: "{}")", text_);
+    }
+    set_once(zone_, TimeZone::fixed(sign * static_cast<int>(hours * 3600 + minutes * 60 + seconds)));
+  }
+
+  void read_word() {
+    Scanner start = in_;
+    std::string_view word = in_.letters();
+    if (auto month = position_in(month_names, word == "sept" ? "sep" : word)) return set_once(month_, *month + 1);
+    if (position_in(day_names, word) || word == "at" || word == "on" || (word == "t" && is_digit(in_.peek()))) return;
+    if (word == "am" || word == "pm") return set_once(afternoon_, word == "pm");
+    if (word == "ad" || word == "bc") return set_once(before_christ_, word == "bc");
+    if (word == "today") return set_once(relative_day_, 0);
+    if (word == "tomorrow") return set_once(relative_day_, 1);
+    if (word == "yesterday") return set_once(relative_day_, -1);
+    in_ = start;
+    read_zone(in_.take_while([](char c) { return !is_space(c); }));
+  }
+
+  void read_zone(std::string_view name) {
+    for (const Abbreviation& known : abbreviations) {
+      if (known.name == name) return set_once(zone_, TimeZone::fixed(known.minutes_east * 60));
+    }
+    if (std::optional<TimeZone> zone = TimeZone::named(name)) return set_once(zone_, *zone);
+    if (name.find('/') == std::string_view::npos) malformed();
+    throw SqlError(sqlstate::invalid_parameter_value, R"(time zone "{}" not recognized)", name);
+  }
+
+  template <class T>
+  void set_once(std::optional<T>& field, T value) const {
+    if (field) malformed();
+    field = std::move(value);
+  }
+
+  int64_t day() const {
+    if (relative_day_) {
+      if (month_ || !date_parts_.empty()) malformed();
+      return ticks(to_date(to_local(environment_.now, environment_.zone))) + *relative_day_;
+    }
+    if (date_parts_.size() != (month_ ? 2 : 3)) malformed();
+    std::vector<std::string_view> parts = date_parts_;
+    if (!year_first_ && parts[0].size() <= 2) std::rotate(parts.begin(), parts.end() - 1, parts.end());
+    CivilDate date{number(parts[0]), static_cast<int>(month_ ? *month_ : number(parts[1])),
+                   static_cast<int>(number(parts.back()))};
+    bool bc = before_christ_.value_or(false);
+    if (parts[0].size() <= 2 && !bc) date.year += date.year < 70 ? 2000 : 1900;
+    if (date.year == 0) out_of_range();
+    if (bc) date.year = 1 - date.year;
+    if (!date.is_valid()) out_of_range();
+    return date.to_days();
+  }
+
+  int64_t time_of_day() const {
+    Clock clock = clock_.value_or(Clock{});
+    if (afternoon_) {
+      if (clock.hour > 12) out_of_range();
+      clock.hour = clock.hour % 12 + (*afternoon_ ? 12 : 0);
+    }
+    if (clock.hour > 24) out_of_range();
+    int64_t micros = clock.hour * micros_per_hour + clock.minute * micros_per_minute + clock.micros;
+    if (micros > micros_per_day) out_of_range();
+    return micros;
+  }
+
+  std::string_view text_;
+  std::string_view type_;
+  const Environment& environment_;
+  std::string lower_;
+  Scanner in_;
+
+  std::vector<std::string_view> date_parts_;  // The numbers of the date, as written.
+  bool year_first_ = false;
+  std::optional<int> month_;  // If given by name.
+  std::optional<int> relative_day_;
+  std::optional<Clock> clock_;
+  std::optional<bool> afternoon_;
+  std::optional<bool> before_christ_;
+  std::optional<TimeZone> zone_;
+};
+
+template <PointInTime Time, class Finite>
+Time parse_as(std::string_view text, std::string_view type, const Environment& environment, Finite finite) {
+  Moment moment = MomentParser(text, type, environment).parse();
+  if (moment.infinite != 0) return moment.infinite < 0 ? infinite_past<Time> : infinite_future<Time>;
+  try {
+    return finite(moment);
+  } catch (const SqlError& error) {
+    throw SqlError(error.state, R"({}: "{}")", error.message, text);
+  }
+}
+
+Int128 wall_clock(const Moment& moment) { return Int128{moment.days} * micros_per_day + moment.micros; }
+
+}  // namespace
+
+Date parse_date(std::string_view text, const Environment& environment) {
+  return parse_as<Date>(text, "date", environment, [](const Moment& moment) { return checked_date(moment.days); });
+}
+
+Timestamp parse_timestamp(std::string_view text, const Environment& environment) {
+  return parse_as<Timestamp>(text, "timestamp", environment,
+                             [](const Moment& moment) { return checked_timestamp(wall_clock(moment)); });
+}
+
+TimestampTz parse_timestamptz(std::string_view text, const Environment& environment) {
+  return parse_as<TimestampTz>(text, "timestamp with time zone", environment, [&](const Moment& moment) {
+    return to_instant(checked_timestamp(wall_clock(moment)), moment.zone.value_or(environment.zone));
+  });
+}
+
+}  // namespace tufa

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/types/datetime.h"
+#include "core/types/time_zone.h"
+
+namespace tufa {
+
+/// What a function may depend on besides its arguments. It is fixed for a statement.
+struct Environment {
+  TimeZone zone;
+  TimestampTz now{};
+};
+
+// Input as under DateStyle "ISO, MDY".
+Date parse_date(std::string_view text, const Environment& environment);
+Timestamp parse_timestamp(std::string_view text, const Environment& environment);
+TimestampTz parse_timestamptz(std::string_view text, const Environment& environment);
+/// PostgreSQL's own form ("1 day 02:00"), the SQL standard's ("1-6") or ISO 8601's ("P1DT2H").
+Interval parse_interval(std::string_view text, IntervalQualifier qualifier = {});
+
+// Output as under DateStyle ISO and IntervalStyle postgres.
+void append_text(std::string& out, Date date);
+void append_text(std::string& out, Timestamp time);
+void append_text(std::string& out, TimestampTz time, const TimeZone& zone);
+void append_text(std::string& out, Interval interval);
+
+}  // namespace tufa

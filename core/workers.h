@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "core/cancellation.h"
+
+// The process's threads for work that blocks. A task never waits for a thread: if none is idle, one is started, so a
+// source that hangs holds up nothing else. Idle threads end after a while.
+
+namespace tufa {
+
+/// The task must not throw, and must own all that it uses.
+void run_on_worker(std::function<void()> task);
+
+/// Runs `task` on a worker and waits for it, passing on what it throws. If `cancellation` fires first, this throws
+/// and the task goes on alone, so it too must own all that it uses.
+void await_on_worker(const Cancellation& cancellation, std::function<void()> task);
+
+/// Waits until no task is running. Returns false if some still are after `timeout`.
+bool wait_for_idle_workers(std::chrono::milliseconds timeout);
+
+}  // namespace tufa
