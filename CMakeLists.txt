@@ -16,3 +16,5 @@ include(cmake/targets.cmake)
 
 # Each folder depends only on those above it.
 add_subdirectory(core)
+add_subdirectory(optimizer)
+add_subdirectory(sql)

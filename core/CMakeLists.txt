@@ -1,6 +1,6 @@
 tufa_library(core
   SOURCES
-    batch.cc cancellation.cc error.cc keys.cc memory.cc text_format.cc type.cc value.cc vector.cc workers.cc
+    batch.cc cancellation.cc error.cc keys.cc memory.cc names.cc text_format.cc type.cc value.cc vector.cc workers.cc
     functions/aggregates.cc functions/arithmetic.cc functions/casts.cc functions/comparisons.cc
     functions/datetime_functions.cc functions/like.cc functions/registry.cc functions/resolution.cc
     functions/text_functions.cc

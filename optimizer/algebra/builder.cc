@@ -1,0 +1,79 @@
+#include "optimizer/algebra/builder.h"
+
+#include <fmt/core.h>
+
+#include "core/keys.h"
+
+namespace tufa {
+namespace {
+
+const Convention* home_of(Rel rel) {
+  if (const Scan* scan = rel.as<Scan>()) return scan->table->convention;
+  if (const Subset* subset = rel.as<Subset>()) return subset->representative.home();
+  const Convention* home = rel.inputs().empty() ? nullptr : rel.inputs()[0].home();
+  return std::ranges::all_of(rel.inputs(), [&](Rel input) { return input.home() == home; }) ? home : nullptr;
+}
+
+}  // namespace
+
+Rel Builder::intern(std::unique_ptr<Operator> op, Traits traits) {
+  Rel::Node node{.op = std::move(op), .traits = std::move(traits), .id = nodes_.size()};
+  node.kind = &node.op->kind();
+  node.columns = node.op->columns();
+  uint64_t hash = mix_hash(std::hash<const void*>()(node.kind), node.columns.hash());
+  for (const Rel* input : node.op->input_slots()) {
+    node.inputs.push_back(*input);
+    hash = mix_hash(hash, input->id());
+  }
+  node.home = home_of(Rel(&node));
+
+  for (auto [entry, end] = nodes_by_hash_.equal_range(hash); entry != end; ++entry) {
+    Rel known = entry->second;
+    if (known.traits() == node.traits && known.op().equals(*node.op)) return known;
+  }
+  return nodes_by_hash_.emplace(hash, &nodes_.emplace_back(std::move(node)))->second;
+}
+
+Rel Builder::scan(TablePtr table, std::string_view alias) {
+  ColumnList outputs;
+  for (const TableColumn& column : table->columns) {
+    outputs.push_back(new_column({fmt::format("{}.{}", alias, column.name), column.type, &column}));
+  }
+  return make(Scan{std::move(table), std::move(outputs)});
+}
+
+Rel Builder::filter(Rel input, Conjuncts where) {
+  return where.empty() ? input : make(Filter{input, std::move(where)});
+}
+
+Rel Builder::project(Rel input, std::vector<Assignment> computed) {
+  return computed.empty() ? input : make(Project{input, input.columns(), std::move(computed)});
+}
+
+Rel Builder::aggregate(Rel input, ColumnSet keys, std::vector<AggregateCall> calls) {
+  return make(Aggregate{input, std::move(keys), std::move(calls)});
+}
+
+Rel Builder::limit(Rel input, Ordering order, int64_t offset, std::optional<int64_t> count) {
+  return offset == 0 && !count ? input : make(Limit{input, std::move(order), offset, count});
+}
+
+Rel Builder::require(Rel rel, Traits traits) {
+  const Subset* subset = rel.as<Subset>();
+  return make(subset != nullptr ? *subset : Subset{rel}, std::move(traits));
+}
+
+Rel Builder::with_inputs(Rel rel, std::span<const Rel> inputs) {
+  if (std::ranges::equal(inputs, rel.inputs())) return rel;
+  std::unique_ptr<Operator> op = rel.op().clone();
+  for (size_t i = 0; Rel* slot : op->input_slots()) *slot = inputs[i++];
+  return intern(std::move(op), rel.traits());
+}
+
+Rel Builder::narrowed(Rel rel, const ColumnSet& wanted) {
+  std::unique_ptr<Operator> op = rel.op().clone();
+  op->narrow(wanted);
+  return intern(std::move(op), rel.traits());
+}
+
+}  // namespace tufa

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "optimizer/algebra/expr_builder.h"
+#include "optimizer/algebra/operators.h"
+
+namespace tufa {
+
+/// A relation as a client sees it: with columns in places, and rows in an order.
+struct Query {
+  Rel rel;
+  ColumnList outputs;
+  std::vector<std::string> names;
+  Ordering order;
+};
+
+/// Makes and owns the algebra of one query. It leaves out an operator that would do nothing.
+class Builder : public ExprBuilder {
+ public:
+  using ExprBuilder::ExprBuilder;
+
+  template <class Op>
+  Rel make(Op op, Traits traits = {}) {
+    return intern(std::make_unique<OperatorOf<Op>>(std::move(op)), std::move(traits));
+  }
+  /// The operator in the given traits, over inputs that must have `input_traits`.
+  template <class Op>
+  Rel implement(Op op, Traits traits, const Traits& input_traits) {
+    auto erased = std::make_unique<OperatorOf<Op>>(std::move(op));
+    for (Rel* input : erased->input_slots()) *input = require(*input, input_traits);
+    return intern(std::move(erased), std::move(traits));
+  }
+
+  /// With a new column for each of the table's, named after `alias`.
+  Rel scan(TablePtr table, std::string_view alias);
+  Rel filter(Rel input, Conjuncts where);
+  /// The input's columns, and the computed ones too.
+  Rel project(Rel input, std::vector<Assignment> computed);
+  Rel join(Rel left, Rel right, JoinKind kind, Conjuncts on) { return make(Join{left, right, kind, std::move(on)}); }
+  Rel aggregate(Rel input, ColumnSet keys, std::vector<AggregateCall> calls);
+  Rel limit(Rel input, Ordering order, int64_t offset, std::optional<int64_t> count);
+
+  /// The same rows as `rel`, in whichever way of getting those traits is cheapest. Only the memo resolves this.
+  Rel require(Rel rel, Traits traits);
+  Rel with_inputs(Rel rel, std::span<const Rel> inputs);
+  Rel narrowed(Rel rel, const ColumnSet& wanted);
+
+ private:
+  Rel intern(std::unique_ptr<Operator> op, Traits traits);
+
+  std::deque<Rel::Node> nodes_;
+  std::unordered_multimap<uint64_t, Rel> nodes_by_hash_;
+};
+
+}  // namespace tufa

@@ -1,0 +1,139 @@
+#include "optimizer/algebra/expr_builder.h"
+
+#include "core/error.h"
+#include "core/functions/resolution.h"
+#include "core/keys.h"
+#include "core/lists.h"
+
+namespace tufa {
+namespace {
+
+// Nested BETWEENs share their operands, so a short text can spell a huge tree.
+constexpr size_t max_expr_size = 1'000'000;
+
+bool is_safe_divisor(const Value& divisor) {
+  if (divisor.is_null()) return true;
+  if (divisor.type().id == TypeId::numeric) return !divisor.get<Numeric>().is_zero();
+  return divisor.integer() != 0 && divisor.integer() != -1;
+}
+
+bool call_can_raise(const Function& function, std::span<const Expr> args) {
+  const Value* second = args.size() == 2 ? args[1].as_constant() : nullptr;
+  switch (function.raises) {
+    case Raises::never: return false;
+    case Raises::for_some_divisors: return second == nullptr || !is_safe_divisor(*second);
+    case Raises::for_some_patterns: return second == nullptr || second->get<Text>().ends_with('\\');
+    case Raises::sometimes: break;
+  }
+  return true;
+}
+
+void derive_properties(Expr::Node& node) {
+  node.hash = mix_hash(static_cast<uint64_t>(node.kind), static_cast<uint64_t>(node.column));
+  if (node.kind == ExprKind::column) node.columns.add(node.column);
+  if (node.value) node.hash = mix_hash(node.hash, node.value->hash());
+  if (node.function != nullptr) {
+    node.hash = mix_hash(node.hash, std::hash<std::string>()(node.function->name));
+    node.can_raise = call_can_raise(*node.function, node.args);
+    node.is_volatile = node.function->is_volatile;
+  }
+  for (Expr arg : node.args) {
+    node.hash = mix_hash(node.hash, arg.hash());
+    node.columns |= arg.columns();
+    node.size += arg.size();
+    node.can_raise |= arg.can_raise();
+    node.is_volatile |= arg.is_volatile();
+  }
+}
+
+bool same_definition(const Expr::Node& a, const Expr::Node& b) {
+  return std::tie(a.kind, a.type, a.args, a.column, a.value, a.function) ==
+         std::tie(b.kind, b.type, b.args, b.column, b.value, b.function);
+}
+
+}  // namespace
+
+Expr ExprBuilder::intern(Expr::Node node) {
+  derive_properties(node);
+  if (node.size > max_expr_size) throw SqlError(sqlstate::statement_too_complex, "expression is too large");
+  for (auto [known, end] = nodes_by_hash_.equal_range(node.hash); known != end; ++known) {
+    if (same_definition(*known->second, node)) return Expr(known->second);
+  }
+  const Expr::Node& added = nodes_.emplace_back(std::move(node));
+  nodes_by_hash_.emplace(added.hash, &added);
+  return Expr(&added);
+}
+
+Expr ExprBuilder::column(ColumnId column) {
+  return intern({.kind = ExprKind::column, .type = columns_[column].type, .column = column});
+}
+
+Expr ExprBuilder::constant(Value value) {
+  return intern({.kind = ExprKind::constant, .type = value.type(), .value = std::move(value)});
+}
+
+Expr ExprBuilder::call(const Function& function, Type type, std::vector<Expr> args) {
+  return intern({.kind = ExprKind::call, .type = type, .args = std::move(args), .function = &function});
+}
+
+const Function& ExprBuilder::resolve(std::string_view name, std::vector<Expr>& args) {
+  std::vector<TypeId> types = map_to_vector(args, [](Expr arg) { return arg.type().id; });
+  const Function& function = *resolve_call(functions_, name, types).function;
+  for (size_t i = 0; i < args.size(); ++i) {
+    if (types[i] != function.parameters[i]) args[i] = cast(args[i], function.parameters[i]);
+  }
+  return function;
+}
+
+Expr ExprBuilder::call(std::string_view name, std::vector<Expr> args) {
+  const Function& function = resolve(name, args);
+  return call(function, function.result, std::move(args));
+}
+
+Expr ExprBuilder::cast(Expr expr, Type type, Coercion allowed) {
+  if (expr.is_null() && expr.type().id == TypeId::unknown) return null(type);
+  if (expr.type().id == TypeId::unknown) {
+    expr = constant(Value::parse(type, expr.as_constant()->get<Text>(), environment_));
+  }
+  if (expr.type() == type) return expr;
+  if (expr.type().id != type.id || !type.has_modifier()) {
+    const Function* conversion = functions_.find_cast(expr.type().id, type.id, allowed);
+    if (conversion == nullptr) {
+      throw SqlError(sqlstate::cannot_coerce, "cannot cast type {} to {}", info(expr.type().id).sql_name,
+                     info(type.id).sql_name);
+    }
+    expr = call(*conversion, type.id, {expr});
+  }
+  if (!type.has_modifier()) return expr;
+  return call(*functions_.find(function_name::fit, {type.id == TypeId::varchar ? TypeId::text : type.id}), type, {expr});
+}
+
+Expr ExprBuilder::connective(ExprKind kind, const std::vector<Expr>& conditions) {
+  std::vector<Expr> args;
+  for (Expr condition : conditions) {
+    if (condition.kind() == kind) {
+      append_all(args, condition.args());
+    } else {
+      args.push_back(condition);
+    }
+  }
+  if (args.empty()) return boolean(kind == ExprKind::conjunction);
+  return args.size() == 1 ? args[0] : special_form(kind, TypeId::boolean, std::move(args));
+}
+
+Expr ExprBuilder::special_form(ExprKind kind, Type type, std::vector<Expr> args) {
+  return intern({.kind = kind, .type = type, .args = std::move(args)});
+}
+
+Expr ExprBuilder::with_args(Expr expr, std::vector<Expr> args) {
+  if (args == expr.args()) return expr;
+  if (expr.kind() == ExprKind::call) return call(expr.function(), expr.type(), std::move(args));
+  return special_form(expr.kind(), expr.type(), std::move(args));
+}
+
+Expr ExprBuilder::replace(Expr expr, const std::function<std::optional<Expr>(Expr)>& replacement) {
+  if (std::optional<Expr> replaced = replacement(expr)) return *replaced;
+  return with_args(expr, map_to_vector(expr.args(), [&](Expr arg) { return replace(arg, replacement); }));
+}
+
+}  // namespace tufa

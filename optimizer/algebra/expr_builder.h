@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <unordered_map>
+
+#include "core/functions/registry.h"
+#include "optimizer/algebra/expr.h"
+
+namespace tufa {
+
+/// Makes and owns the columns and the scalar expressions of one query.
+class ExprBuilder {
+ public:
+  explicit ExprBuilder(Environment environment = {}, const Functions& functions = Functions::builtin())
+      : environment_(std::move(environment)), functions_(functions) {}
+  ExprBuilder(const ExprBuilder&) = delete;
+  ExprBuilder& operator=(const ExprBuilder&) = delete;
+
+  const Environment& environment() const { return environment_; }
+  const Functions& functions() const { return functions_; }
+  const Columns& columns() const { return columns_; }
+  ColumnId new_column(ColumnInfo info) { return columns_.add(std::move(info)); }
+
+  Expr column(ColumnId column);
+  Expr constant(Value value);
+  Expr boolean(bool value) { return constant(Value::of(value)); }
+  Expr null(Type type) { return constant(Value::null(type)); }
+
+  /// Chooses the overload and casts the arguments by PostgreSQL's rules, or throws.
+  Expr call(std::string_view name, std::vector<Expr> args);
+  /// Does the same for a function that `call` cannot make, such as an aggregate.
+  const Function& resolve(std::string_view name, std::vector<Expr>& args);
+  /// Throws if the cast needs more than `allowed`. A literal of unknown type is read as the new type at once.
+  Expr cast(Expr expr, Type type, Coercion allowed = Coercion::explicit_only);
+
+  Expr negation(Expr condition) { return call(function_name::negation, {condition}); }
+  Expr conjunction(const std::vector<Expr>& conditions) { return connective(ExprKind::conjunction, conditions); }
+  Expr disjunction(const std::vector<Expr>& conditions) { return connective(ExprKind::disjunction, conditions); }
+  /// AND or OR, flattened. Of one condition it is that condition, and of none a constant.
+  Expr connective(ExprKind kind, const std::vector<Expr>& conditions);
+  /// CASE, COALESCE or IN, from arguments whose types agree already.
+  Expr special_form(ExprKind kind, Type type, std::vector<Expr> args);
+
+  Expr with_args(Expr expr, std::vector<Expr> args);
+  /// Top down: a part for which `replacement` gives something is replaced whole.
+  Expr replace(Expr expr, const std::function<std::optional<Expr>(Expr)>& replacement);
+
+ private:
+  Expr call(const Function& function, Type type, std::vector<Expr> args);
+  Expr intern(Expr::Node node);
+
+  Environment environment_;
+  const Functions& functions_;
+  Columns columns_;
+  std::deque<Expr::Node> nodes_;
+  std::unordered_multimap<uint64_t, const Expr::Node*> nodes_by_hash_;
+};
+
+}  // namespace tufa

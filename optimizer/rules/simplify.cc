@@ -1,0 +1,194 @@
+#include "optimizer/rules/simplify.h"
+
+#include <array>
+#include <unordered_set>
+
+#include "core/error.h"
+#include "core/lists.h"
+
+namespace tufa {
+namespace {
+
+bool is_constant(Expr expr) { return expr.as_constant() != nullptr; }
+
+struct Comparison {
+  std::string_view name;
+  std::string_view mirrored;
+  std::string_view negated;
+};
+
+const Comparison& comparison_of(Expr call) {
+  static constexpr std::array<Comparison, 6> comparisons{{
+      {"=", "=", "<>"},
+      {"<>", "<>", "="},
+      {"<", ">", ">="},
+      {"<=", ">=", ">"},
+      {">", "<", "<="},
+      {">=", "<=", "<"},
+  }};
+  return *std::ranges::find(comparisons, call.function().name, &Comparison::name);
+}
+
+Value run_kernel(ExprBuilder& b, Expr call) {
+  std::vector<Column> args = map_to_vector(call.args(), [&](Expr arg) { return evaluate(b, arg).repeated(1); });
+  return {call.type(), call.function().kernel({args, 1, call.type(), b.environment()}), 0};
+}
+
+std::optional<Expr> fold(ExprBuilder& b, Expr call) {
+  if (call.function().strict && std::ranges::any_of(call.args(), &Expr::is_null)) return b.null(call.type());
+  if (call.is_volatile() || !std::ranges::all_of(call.args(), is_constant)) return std::nullopt;
+  try {
+    return b.constant(run_kernel(b, call));
+  } catch (const SqlError&) {
+    return std::nullopt;
+  }
+}
+
+/// The operand of a cast that keeps values apart and in order.
+std::optional<Expr> widened_operand(Expr expr) {
+  if (!expr.is_call_to(function_name::cast)) return std::nullopt;
+  TypeId from = expr[0].type().id;
+  TypeId to = expr.type().id;
+  bool widens_integer = integer_types.contains(from) && (integer_types | TypeId::numeric).contains(to) && from < to;
+  return widens_integer || (from == TypeId::date && to == TypeId::timestamp) ? std::optional(expr[0]) : std::nullopt;
+}
+
+/// The constant in the narrower type, if that loses nothing.
+std::optional<Expr> narrowed_constant(ExprBuilder& b, Expr constant, TypeId type) {
+  if (!is_constant(constant)) return std::nullopt;
+  Expr narrow = simplify(b, b.cast(constant, type));
+  return simplify(b, b.call("=", {b.cast(narrow, constant.type().id), constant})).is_boolean(true) || narrow.is_null()
+             ? std::optional(narrow)
+             : std::nullopt;
+}
+
+/// `id::bigint IN (1, 2)` becomes `id IN (1, 2)`, for which a source can use an index. Likewise for comparisons.
+std::optional<std::vector<Expr>> unwrap_cast(ExprBuilder& b, Expr test) {
+  std::optional<Expr> operand = widened_operand(test[0]);
+  if (!operand) return std::nullopt;
+  std::vector args{*operand};
+  for (Expr constant : std::span(test.args()).subspan(1)) {
+    std::optional<Expr> narrow = narrowed_constant(b, constant, operand->type().id);
+    if (!narrow) return std::nullopt;
+    args.push_back(*narrow);
+  }
+  return args;
+}
+
+Expr simplify_comparison(ExprBuilder& b, Expr call) {
+  if (is_constant(call[0]) && !is_constant(call[1])) {
+    return simplify(b, b.call(comparison_of(call).mirrored, {call[1], call[0]}));
+  }
+  std::optional<std::vector<Expr>> unwrapped = unwrap_cast(b, call);
+  return unwrapped ? simplify(b, b.call(call.function().name, *unwrapped)) : call;
+}
+
+Expr simplify_negation(ExprBuilder& b, Expr negation) {
+  Expr condition = negation[0];
+  if (condition.is_call_to(function_name::negation)) return condition[0];
+  if (condition.is_call_to(function_name::is_null)) return simplify(b, b.call(function_name::is_not_null, {condition[0]}));
+  if (condition.is_comparison()) return simplify(b, b.call(comparison_of(condition).negated, condition.args()));
+  if (condition.kind() != ExprKind::conjunction && condition.kind() != ExprKind::disjunction) return negation;
+  auto negated = map_to_vector(condition.args(), [&](Expr part) { return b.negation(part); });
+  return simplify(b, condition.kind() == ExprKind::conjunction ? b.disjunction(negated) : b.conjunction(negated));
+}
+
+Expr simplify_call(ExprBuilder& b, Expr call) {
+  if (call.is_call_to(function_name::relabel)) return call[0];
+  if (std::optional<Expr> folded = fold(b, call)) return *folded;
+  if (call.is_comparison()) return simplify_comparison(b, call);
+  return call.is_call_to(function_name::negation) ? simplify_negation(b, call) : call;
+}
+
+Expr simplify_connective(ExprBuilder& b, Expr expr) {
+  const bool decisive = expr.kind() == ExprKind::disjunction;
+  std::vector<Expr> kept;
+  std::unordered_set<Expr> seen;
+  for (Expr part : expr.args()) {
+    if (part.is_boolean(decisive)) return part;
+    if (!part.is_boolean(!decisive) && (part.is_volatile() || seen.insert(part).second)) kept.push_back(part);
+  }
+  return b.connective(expr.kind(), kept);
+}
+
+Expr simplify_case(ExprBuilder& b, Expr expr) {
+  std::vector<Expr> kept;
+  std::span rest(expr.args());
+  for (; rest.size() > 1 && !rest[0].is_boolean(true); rest = rest.subspan(2)) {
+    if (!is_constant(rest[0])) append_all(kept, rest.first(2));
+  }
+  kept.push_back(rest.size() > 1 ? rest[1] : rest[0]);
+  return kept.size() == 1 ? kept[0] : b.with_args(expr, kept);
+}
+
+Expr simplify_coalesce(ExprBuilder& b, Expr expr) {
+  std::vector<Expr> kept;
+  for (Expr choice : expr.args()) {
+    if (!choice.is_null() && (kept.empty() || !is_constant(kept.back()))) kept.push_back(choice);
+  }
+  return kept.size() > 1 ? b.with_args(expr, kept) : kept.empty() ? expr[0] : kept[0];
+}
+
+Expr simplify_in_list(ExprBuilder& b, Expr test) {
+  std::span items = std::span(test.args()).subspan(1);
+  if (items.size() == 1 || is_constant(test[0]) || !std::ranges::all_of(items, is_constant)) {
+    return simplify(b, b.disjunction(map_to_vector(items, [&](Expr item) { return b.call("=", {test[0], item}); })));
+  }
+  std::optional<std::vector<Expr>> unwrapped = unwrap_cast(b, test);
+  return unwrapped ? b.with_args(test, *unwrapped) : test;
+}
+
+/// (a AND b) OR (a AND c) becomes a AND (b OR c), so that a can be pushed down or be a join's key.
+Conjuncts factor_disjunction(ExprBuilder& b, Expr disjunction) {
+  std::vector<Conjuncts> choices(disjunction.args().begin(), disjunction.args().end());
+  Conjuncts common;
+  for (Expr condition : choices[0]) {
+    bool in_all = std::ranges::all_of(choices, [&](const Conjuncts& choice) { return contains(choice, condition); });
+    if (in_all && !condition.can_raise() && !condition.is_volatile()) common.add(condition);
+  }
+  if (common.empty()) return disjunction;
+  for (Conjuncts& choice : choices) std::erase_if(choice, [&](Expr part) { return contains(common, part); });
+  common.add(simplify(b, b.disjunction(map_to_vector(choices, [&](const auto& rest) { return b.conjunction(rest); }))));
+  return common;
+}
+
+}  // namespace
+
+Expr simplify(ExprBuilder& b, Expr expr) {
+  expr = b.with_args(expr, map_to_vector(expr.args(), [&](Expr arg) { return simplify(b, arg); }));
+  switch (expr.kind()) {
+    case ExprKind::call: return simplify_call(b, expr);
+    case ExprKind::conjunction:
+    case ExprKind::disjunction: return simplify_connective(b, expr);
+    case ExprKind::case_when: return simplify_case(b, expr);
+    case ExprKind::coalesce: return simplify_coalesce(b, expr);
+    case ExprKind::in_list: return simplify_in_list(b, expr);
+    case ExprKind::column:
+    case ExprKind::constant: break;
+  }
+  return expr;
+}
+
+Value evaluate(ExprBuilder& b, Expr expr) {
+  expr = simplify(b, expr);
+  if (is_constant(expr)) return *expr.as_constant();
+  if (expr.kind() == ExprKind::call) return run_kernel(b, expr);
+  // Simplifying a special form drops the constants that decide nothing, so the first part left is needed next.
+  std::vector<Expr> args = expr.args();
+  Expr& next = *std::ranges::find_if_not(args, is_constant);
+  next = b.constant(evaluate(b, next));
+  return evaluate(b, b.with_args(expr, args));
+}
+
+Conjuncts simplify(ExprBuilder& b, const Conjuncts& where) {
+  Conjuncts simplified;
+  for (Expr condition : Conjuncts(simplify(b, b.conjunction(where)))) {
+    if (is_constant(condition)) return b.boolean(false);
+    for (Expr part : condition.kind() == ExprKind::disjunction ? factor_disjunction(b, condition) : condition) {
+      simplified.add(part);
+    }
+  }
+  return simplified;
+}
+
+}  // namespace tufa

@@ -1,0 +1,157 @@
+#include "sql/parse_tree.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <pg_query.h>
+
+#include <cstring>
+
+#include "core/lists.h"
+#include "core/types/text.h"
+
+namespace tufa {
+namespace {
+
+constexpr size_t max_depth = 3000;
+
+/// An upper bound on the depth of the tree that some tokens make.
+class DepthMeter {
+ public:
+  void add(int token) {
+    Level& level = levels_.back();
+    switch (token) {
+      case '(':
+      case '[':
+      case PG_QUERY__TOKEN__CASE: levels_.emplace_back(); return;
+      case ')':
+      case ']':
+      case PG_QUERY__TOKEN__END_P: close(); return;
+      case PG_QUERY__TOKEN__UNION:
+      case PG_QUERY__TOKEN__INTERSECT:
+      case PG_QUERY__TOKEN__EXCEPT:
+      case PG_QUERY__TOKEN__JOIN: ++level.chained; [[fallthrough]];
+      case ',':
+      case ';':
+      case PG_QUERY__TOKEN__OR:
+      case PG_QUERY__TOKEN__WHEN: level.run = 0; return;
+      case PG_QUERY__TOKEN__AND: level.run = std::exchange(level.in_between, false) ? level.run : 0; return;
+      case PG_QUERY__TOKEN__BETWEEN: level.in_between = true; [[fallthrough]];
+      default: level.longest_run = std::max(level.longest_run, ++level.run);
+    }
+  }
+
+  size_t finish() {
+    while (levels_.size() > 1) close();
+    return levels_[0].depth();
+  }
+
+ private:
+  /// One pair of brackets. The items of a list are siblings, but any token within an item may add a level.
+  struct Level {
+    size_t chained = 0;
+    size_t run = 0;
+    size_t longest_run = 0;
+    size_t deepest_inner = 0;
+    bool in_between = false;
+
+    size_t depth() const { return 1 + chained + longest_run + deepest_inner; }
+  };
+
+  void close() {
+    if (levels_.size() == 1) return;
+    size_t inner = levels_.back().depth();
+    levels_.pop_back();
+    levels_.back().deepest_inner = std::max(levels_.back().deepest_inner, inner);
+  }
+
+  std::vector<Level> levels_{1};
+};
+
+void throw_if_failed(const PgQueryError* error, std::string_view sql) {
+  if (error == nullptr) return;
+  int offset = error->cursorpos > 0 ? static_cast<int>(character_bytes(sql, error->cursorpos - 1)) : -1;
+  throw SqlError(sqlstate::syntax_error, "{}", error->message).at(offset);
+}
+
+const uint8_t* bytes_of(const PgQueryProtobuf& buffer) { return reinterpret_cast<const uint8_t*>(buffer.data); }
+
+const ProtobufCMessage& content_of(const Node& node) { return node.list->base; }
+
+}  // namespace
+
+ParseTree::ParseTree(std::string sql) : sql_(std::move(sql)) {
+  check_text(sql_);
+  PgQueryScanResult scanned = pg_query_scan(sql_.c_str());
+  absl::Cleanup free_scanned = [&] { pg_query_free_scan_result(scanned); };
+  throw_if_failed(scanned.error, sql_);
+  scan_.reset(pg_query__scan_result__unpack(nullptr, scanned.pbuf.len, bytes_of(scanned.pbuf)));
+  if (scan_ == nullptr) throw std::bad_alloc();
+
+  DepthMeter meter;
+  for (const PgQuery__ScanToken* token : Tokens(scan_->tokens, scan_->n_tokens)) meter.add(token->token);
+  if (meter.finish() > max_depth) throw SqlError(sqlstate::statement_too_complex, "statement is nested too deeply");
+
+  PgQueryProtobufParseResult parsed = pg_query_parse_protobuf(sql_.c_str());
+  absl::Cleanup free_parsed = [&] { pg_query_free_protobuf_parse_result(parsed); };
+  throw_if_failed(parsed.error, sql_);
+  tree_.reset(pg_query__parse_result__unpack(nullptr, parsed.parse_tree.len, bytes_of(parsed.parse_tree)));
+  if (tree_ == nullptr) throw std::bad_alloc();
+}
+
+std::string_view ParseTree::token_at(int location, size_t skip) const {
+  Tokens tokens(scan_->tokens, scan_->n_tokens);
+  for (auto at = std::ranges::lower_bound(tokens, location, {}, &PgQuery__ScanToken::start); at != tokens.end(); ++at) {
+    const PgQuery__ScanToken& token = **at;
+    if (token.token == PG_QUERY__TOKEN__SQL_COMMENT || token.token == PG_QUERY__TOKEN__C_COMMENT) continue;
+    if (skip-- == 0) return std::string_view(sql_).substr(token.start, token.end - token.start);
+  }
+  return {};
+}
+
+bool ParseTree::is_quoted(int location, size_t part) const { return token_at(location, 2 * part).ends_with('"'); }
+
+std::vector<std::string> strings_of(Nodes nodes) {
+  return map_to_vector(nodes, [](const Node* node) { return std::string(node->string->sval); });
+}
+
+std::string builtin_name(Nodes parts) {
+  std::vector<std::string> names = strings_of(parts);
+  return names.size() == 2 && names[0] == "pg_catalog" ? names[1] : join(names, ".");
+}
+
+int location_of(const Node& node) {
+  const ProtobufCMessage& content = content_of(node);
+  const ProtobufCFieldDescriptor* field = protobuf_c_message_descriptor_get_field_by_name(content.descriptor, "location");
+  int location = -1;
+  if (field != nullptr) std::memcpy(&location, reinterpret_cast<const char*>(&content) + field->offset, sizeof location);
+  return location;
+}
+
+SqlError read_only(std::string_view command) {
+  return SqlError(sqlstate::read_only_transaction, "cannot execute {} in a read-only transaction", command)
+      .with_hint("Tufa only reads. Send changes to the source itself.");
+}
+
+SqlError unsupported_node(const Node& node) {
+  auto construct = [&]() -> std::string_view {
+    switch (node.node_case) {
+      case PG_QUERY__NODE__NODE_SUB_LINK: return "a subquery in an expression";
+      case PG_QUERY__NODE__NODE_A_ARRAY_EXPR: return "ARRAY";
+      case PG_QUERY__NODE__NODE_A_INDIRECTION: return "a subscript or field selection";
+      case PG_QUERY__NODE__NODE_ROW_EXPR: return "a row constructor";
+      case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: return "COLLATE";
+      case PG_QUERY__NODE__NODE_MIN_MAX_EXPR: return "GREATEST or LEAST";
+      case PG_QUERY__NODE__NODE_GROUPING_FUNC: return "GROUPING";
+      case PG_QUERY__NODE__NODE_GROUPING_SET: return "GROUPING SETS, ROLLUP or CUBE";
+      case PG_QUERY__NODE__NODE_NAMED_ARG_EXPR: return "a named argument";
+      case PG_QUERY__NODE__NODE_RANGE_FUNCTION: return "a function in FROM";
+      case PG_QUERY__NODE__NODE_RANGE_TABLE_SAMPLE: return "TABLESAMPLE";
+      case PG_QUERY__NODE__NODE_RANGE_TABLE_FUNC:
+      case PG_QUERY__NODE__NODE_XML_SERIALIZE:
+      case PG_QUERY__NODE__NODE_XML_EXPR: return "XML";
+      default: return content_of(node).descriptor->short_name;
+    }
+  };
+  return not_supported(construct()).at(location_of(node));
+}
+
+}  // namespace tufa

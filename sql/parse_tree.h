@@ -1,0 +1,64 @@
+#pragma once
+
+#include <pg_query/pg_query.pb-c.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.h"
+
+// libpg_query's syntax tree. No file outside this folder sees it.
+
+namespace tufa {
+
+using Node = PgQuery__Node;
+using Nodes = std::span<const Node* const>;
+
+class ParseTree {
+ public:
+  /// Throws on a syntax error, and on nesting so deep that it would overflow the parser's stack.
+  explicit ParseTree(std::string sql);
+
+  std::span<const PgQuery__RawStmt* const> statements() const { return {tree_->stmts, tree_->n_stmts}; }
+  /// Whether that part of the dotted name that starts at `location` is in double quotes.
+  bool is_quoted(int location, size_t part) const;
+  /// The token at or after `location`, or one `skip` tokens later. Comments do not count.
+  std::string_view token_at(int location, size_t skip = 0) const;
+
+ private:
+  using Tokens = std::span<const PgQuery__ScanToken* const>;
+  struct Free {
+    void operator()(PgQuery__ScanResult* scan) const { pg_query__scan_result__free_unpacked(scan, nullptr); }
+    void operator()(PgQuery__ParseResult* tree) const { pg_query__parse_result__free_unpacked(tree, nullptr); }
+  };
+
+  std::string sql_;
+  std::unique_ptr<PgQuery__ScanResult, Free> scan_;
+  std::unique_ptr<PgQuery__ParseResult, Free> tree_;
+};
+
+/// The texts of a list of String nodes.
+std::vector<std::string> strings_of(Nodes nodes);
+/// The last part of a name that may be qualified by pg_catalog.
+std::string builtin_name(Nodes parts);
+/// The byte of the query text that the node was made from, or -1.
+int location_of(const Node& node);
+/// SQLSTATE 0A000, naming the construct that the node stands for.
+SqlError unsupported_node(const Node& node);
+/// SQLSTATE 25006, for a command that would write.
+SqlError read_only(std::string_view command);
+
+/// Runs `step`, and points an error that has no place yet at `location`.
+template <class Step>
+auto located(int location, Step step) {
+  try {
+    return step();
+  } catch (SqlError& error) {
+    throw std::move(error).at(location);
+  }
+}
+
+}  // namespace tufa

@@ -1,0 +1,89 @@
+#include "sql/statement.h"
+
+#include "core/lists.h"
+#include "core/types/text.h"
+#include "sql/parse_tree.h"
+
+namespace tufa {
+namespace {
+
+void refuse_writing_in_with(const PgQuery__SelectStmt& select) {
+  if (select.with_clause == nullptr) return;
+  for (const Node* table : Nodes(select.with_clause->ctes, select.with_clause->n_ctes)) {
+    if (table->common_table_expr->ctequery->node_case != PG_QUERY__NODE__NODE_SELECT_STMT) {
+      throw read_only("a WITH clause that changes data");
+    }
+  }
+}
+
+std::string setting_value(const Node* node) {
+  if (node->node_case == PG_QUERY__NODE__NODE_TYPE_CAST) node = node->type_cast->arg;  // SET TIME ZONE INTERVAL '...'
+  if (node->node_case != PG_QUERY__NODE__NODE_A_CONST) throw unsupported_node(*node);
+  const PgQuery__AConst& constant = *node->a_const;
+  if (constant.val_case == PG_QUERY__A__CONST__VAL_IVAL) return std::to_string(constant.ival->ival);
+  return constant.val_case == PG_QUERY__A__CONST__VAL_FVAL ? constant.fval->fval : constant.sval->sval;
+}
+
+SetStatement read_set(const PgQuery__VariableSetStmt& set) {
+  if (set.is_local != 0) throw not_supported("SET LOCAL");
+  if (set.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_MULTI) throw not_supported(fmt::format("SET {}", set.name));
+  if (set.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_CURRENT) throw not_supported("SET FROM CURRENT");
+  return {.name = set.name,
+          .values = map_to_vector(Nodes(set.args, set.n_args), setting_value),
+          .is_reset = set.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_RESET ||
+                      set.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_RESET_ALL};
+}
+
+SelectStatement read_select(const std::shared_ptr<const ParseTree>& tree, const PgQuery__SelectStmt& select) {
+  refuse_writing_in_with(select);
+  return {tree, &select};
+}
+
+ExplainStatement read_explain(const std::shared_ptr<const ParseTree>& tree, const PgQuery__ExplainStmt& explain) {
+  if (explain.query->node_case != PG_QUERY__NODE__NODE_SELECT_STMT) throw read_only("EXPLAIN of a change");
+  if (explain.n_options > 0) {
+    const PgQuery__DefElem& option = *explain.options[0]->def_elem;
+    throw not_supported(fmt::format(R"(EXPLAIN option "{}")", option.defname)).at(option.location);
+  }
+  return {read_select(tree, *explain.query->select_stmt)};
+}
+
+Statement read_statement(const std::shared_ptr<const ParseTree>& tree, const PgQuery__RawStmt& raw) {
+  const Node& node = *raw.stmt;
+  switch (node.node_case) {
+    case PG_QUERY__NODE__NODE_SELECT_STMT: return read_select(tree, *node.select_stmt);
+    case PG_QUERY__NODE__NODE_EXPLAIN_STMT: return read_explain(tree, *node.explain_stmt);
+    case PG_QUERY__NODE__NODE_VARIABLE_SET_STMT: return read_set(*node.variable_set_stmt);
+    case PG_QUERY__NODE__NODE_VARIABLE_SHOW_STMT: return ShowStatement{node.variable_show_stmt->name};
+    case PG_QUERY__NODE__NODE_COPY_STMT:
+      throw node.copy_stmt->is_from != 0 ? read_only("COPY FROM") : not_supported("COPY TO");
+    case PG_QUERY__NODE__NODE_TRANSACTION_STMT:
+    case PG_QUERY__NODE__NODE_PREPARE_STMT:
+    case PG_QUERY__NODE__NODE_EXECUTE_STMT:
+    case PG_QUERY__NODE__NODE_DEALLOCATE_STMT:
+    case PG_QUERY__NODE__NODE_DECLARE_CURSOR_STMT:
+    case PG_QUERY__NODE__NODE_FETCH_STMT:
+    case PG_QUERY__NODE__NODE_CLOSE_PORTAL_STMT:
+    case PG_QUERY__NODE__NODE_DISCARD_STMT:
+    case PG_QUERY__NODE__NODE_LISTEN_STMT:
+    case PG_QUERY__NODE__NODE_UNLISTEN_STMT:
+    case PG_QUERY__NODE__NODE_DO_STMT:
+    case PG_QUERY__NODE__NODE_CALL_STMT: throw not_supported(to_upper(tree->token_at(raw.stmt_location)));
+    default: throw read_only(to_upper(tree->token_at(raw.stmt_location)));
+  }
+}
+
+}  // namespace
+
+std::vector<Statement> parse(std::string_view sql) {
+  auto tree = std::make_shared<const ParseTree>(std::string(sql));
+  return map_to_vector(tree->statements(), [&](const PgQuery__RawStmt* raw) -> Statement {
+    try {
+      return read_statement(tree, *raw);
+    } catch (SqlError& reason) {
+      return RefusedStatement{std::move(reason)};
+    }
+  });
+}
+
+}  // namespace tufa

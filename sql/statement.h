@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/error.h"
+
+struct PgQuery__SelectStmt;
+
+namespace tufa {
+
+class ParseTree;
+
+struct SelectStatement {
+  std::shared_ptr<const ParseTree> tree;
+  const PgQuery__SelectStmt* syntax;
+};
+
+struct ExplainStatement {
+  SelectStatement select;
+};
+
+/// SET or RESET.
+struct SetStatement {
+  std::string name;                 // Empty for RESET ALL.
+  std::vector<std::string> values;  // None for the default.
+  bool is_reset = false;
+};
+
+struct ShowStatement {
+  std::string name;
+};
+
+/// Valid SQL that Tufa will not run. It fails in its turn, after the statements before it.
+struct RefusedStatement {
+  SqlError reason;
+};
+
+using Statement = std::variant<SelectStatement, ExplainStatement, SetStatement, ShowStatement, RefusedStatement>;
+
+/// The statements of a text, by PostgreSQL's own grammar. Throws on a syntax error anywhere in it.
+std::vector<Statement> parse(std::string_view sql);
+
+}  // namespace tufa
