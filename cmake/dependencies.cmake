@@ -18,6 +18,7 @@ find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 find_library(MYSQL_CONNECTOR_LIBRARY mysqlcppconn REQUIRED)
 find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
 
 option(TUFA_TESTS "Build the unit tests" ON)
 if(TUFA_TESTS)

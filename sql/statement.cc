@@ -17,7 +17,7 @@ void refuse_writing_in_with(const PgQuery__SelectStmt& select) {
 }
 
 std::string setting_value(const Node* node) {
-  if (node->node_case == PG_QUERY__NODE__NODE_TYPE_CAST) node = node->type_cast->arg;  // SET TIME ZONE INTERVAL '...'
+  if (node->node_case == PG_QUERY__NODE__NODE_TYPE_CAST) throw not_supported("an interval as a time zone");
   if (node->node_case != PG_QUERY__NODE__NODE_A_CONST) throw unsupported_node(*node);
   const PgQuery__AConst& constant = *node->a_const;
   if (constant.val_case == PG_QUERY__A__CONST__VAL_IVAL) return std::to_string(constant.ival->ival);

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "conventions/source_convention.h"
+
+// What a kind of source has to provide. Only a schema and a scan are compulsory.
+
+namespace tufa {
+
+struct SourceConfig {
+  std::string name;
+  std::string adapter;
+  std::string url;
+  size_t max_connections = 8;
+  std::chrono::milliseconds catalog_ttl = std::chrono::minutes(1);
+  std::map<std::string, std::string> options;  // The keys that only this adapter has.
+  std::filesystem::path base_directory;        // Where relative paths start.
+};
+
+/// One thread uses a connection at a time, and its calls may block. After any of them throws it is closed.
+///
+/// Errors need not name the source. Their SQLSTATE is 08006 for a lost connection, HV021 for a table that is no longer
+/// as it was described, the source's own for its data errors (classes 21 and 22), and otherwise HV000.
+class Connection {
+ public:
+  virtual ~Connection() = default;
+
+  virtual std::vector<std::string> schema_names() { return {}; }
+  /// An empty `schema` is the source's own.
+  virtual std::vector<std::string> table_names(const std::string& schema) = 0;
+  /// Fills in what it knows of a table whose names are set. It may set the table's schema and convention too.
+  virtual void describe(Table& table) = 0;
+  /// The stream ends only with proof that it is complete. It is destroyed before the next call and before `request`.
+  virtual StreamPtr read(const ReadRequest& request) = 0;
+
+  /// The reads between these two see the same data.
+  virtual void begin_snapshot() {}
+  virtual void end_snapshot() {}
+  /// Stops a call that is running. It is called on another thread, maybe after the connection is gone, and must not
+  /// throw. The connection is not used again.
+  virtual std::function<void()> interrupter() {
+    return [] {};
+  }
+};
+
+/// One configured source. Making it must not connect, since a source that is down must not stop the server.
+class Adapter {
+ public:
+  virtual ~Adapter() = default;
+
+  virtual const SourceConvention& convention() const = 0;
+  /// Throws SQLSTATE 08001. The connection does not outlive the adapter.
+  virtual std::unique_ptr<Connection> connect() const = 0;
+};
+
+struct AdapterKind {
+  std::string name;
+  std::string description;
+  std::vector<std::string> url_schemes;
+  std::vector<std::string> options;
+  /// Throws if the URL is malformed, without quoting it: it may hold a password.
+  std::function<std::unique_ptr<Adapter>(const SourceConfig&)> make;
+};
+
+}  // namespace tufa

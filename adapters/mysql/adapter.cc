@@ -1,0 +1,64 @@
+#include "adapters/adapter.h"
+
+#include "adapters/mysql/catalog.h"
+#include "adapters/mysql/rows.h"
+#include "conventions/remote/sql_convention.h"
+
+namespace tufa {
+namespace mysql {
+namespace {
+
+class MySqlConnection final : public Connection {
+ public:
+  MySqlConnection(Client client, const SourceConvention& convention) : client_(std::move(client)), convention_(convention) {}
+
+  std::vector<std::string> schema_names() override { return list_schemas(client_); }
+  std::vector<std::string> table_names(const std::string& schema) override { return list_tables(client_, schema); }
+  void describe(Table& table) override {
+    table.convention = &convention_;
+    describe_table(client_, table);
+  }
+  StreamPtr read(const ReadRequest& request) override { return read_rows(client_, request); }
+
+  void begin_snapshot() override { client_.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT"); }
+  void end_snapshot() override { client_.execute("COMMIT"); }
+  std::function<void()> interrupter() override { return client_.killer(); }
+
+ private:
+  Client client_;
+  const SourceConvention& convention_;
+};
+
+class MySqlAdapter final : public Adapter {
+ public:
+  explicit MySqlAdapter(const SourceConfig& config)
+      : for_mariadb_("JDBC-MySQL", config.name, dialect(Flavor::mariadb)),
+        for_mysql_("JDBC-MySQL", config.name, dialect(Flavor::mysql)) {
+    server_->address = Address::parse(config.url);
+  }
+
+  const SourceConvention& convention() const override { return for_mysql_; }
+
+  std::unique_ptr<Connection> connect() const override {
+    Client client(server_);
+    const SourceConvention& convention = client.flavor() == Flavor::mariadb ? for_mariadb_ : for_mysql_;
+    return std::make_unique<MySqlConnection>(std::move(client), convention);
+  }
+
+ private:
+  std::shared_ptr<Server> server_ = std::make_shared<Server>();
+  SqlConvention for_mariadb_;
+  SqlConvention for_mysql_;
+};
+
+}  // namespace
+}  // namespace mysql
+
+AdapterKind mysql_adapter() {
+  return {.name = "mysql",
+          .description = "MySQL and MariaDB, through Connector/C++",
+          .url_schemes = {"mysql", "mariadb"},
+          .make = [](const SourceConfig& config) { return std::make_unique<mysql::MySqlAdapter>(config); }};
+}
+
+}  // namespace tufa

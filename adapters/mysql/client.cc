@@ -1,0 +1,109 @@
+#include "adapters/mysql/client.h"
+
+#include <cppconn/driver.h>
+#include <cppconn/resultset.h>
+#include <cppconn/statement.h>
+#include <mysql_driver.h>
+
+namespace tufa::mysql {
+namespace {
+
+constexpr int connect_timeout_seconds = 10;
+
+// The defaults, or an administrator's choices, could cut results short, pad CHAR, or turn '' into NULL.
+// The long write timeout lets a slow client hold a stream back.
+constexpr std::string_view session_settings =
+    "time_zone = '+00:00', sql_mode = '', sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, "
+    "max_sort_length = 16384, net_write_timeout = 3600, autocommit = 1";
+constexpr std::string_view mariadb_settings = ", in_predicate_conversion_threshold = 0";
+
+std::unique_ptr<sql::Connection> open_connection(const Address& address) {
+  static sql::Driver* const driver = sql::mysql::get_driver_instance();
+  sql::ConnectOptionsMap options;
+  options["hostName"] = sql::SQLString(address.socket.empty() ? fmt::format("tcp://{}:{}", address.host, address.port)
+                                                              : "unix://" + address.socket);
+  options["userName"] = sql::SQLString(address.user);
+  options["password"] = sql::SQLString(address.password);
+  options["schema"] = sql::SQLString(address.database);
+  options["OPT_CHARSET_NAME"] = sql::SQLString("utf8mb4");
+  options["OPT_CONNECT_TIMEOUT"] = connect_timeout_seconds;
+  options["OPT_LOCAL_INFILE"] = 0;
+  try {
+    return std::unique_ptr<sql::Connection>(driver->connect(options));
+  } catch (const sql::SQLException& error) {
+    throw SqlError(sqlstate::cannot_connect, "{}", error.what());
+  }
+}
+
+void execute_on(sql::Connection& connection, const std::string& sql) {
+  with_connector([&] { std::unique_ptr<sql::Statement>(connection.createStatement())->execute(sql); });
+}
+
+std::vector<std::vector<std::string>> query_on(sql::Connection& connection, const std::string& sql) {
+  return with_connector([&] {
+    std::unique_ptr<sql::Statement> statement(connection.createStatement());
+    std::unique_ptr<sql::ResultSet> result(statement->executeQuery(sql));
+    std::vector<std::vector<std::string>> rows;
+    while (result->next()) {
+      std::vector<std::string>& row = rows.emplace_back(result->getMetaData()->getColumnCount());
+      for (uint32_t i = 0; i < row.size(); ++i) row[i] = result->getString(i + 1);
+    }
+    return rows;
+  });
+}
+
+/// The id, the user, and the client's host and port. After a restart or a failover, the id alone is someone else's.
+std::vector<std::string> identify_session(sql::Connection& connection, std::string_view id) {
+  auto rows = query_on(connection, fmt::format("SELECT id, user, host FROM information_schema.processlist WHERE id = {} LIMIT 1", id));
+  return rows.empty() ? std::vector<std::string>() : rows[0];
+}
+
+/// Returns whether the session is known to be gone.
+bool kill_session(const Address& address, const std::vector<std::string>& session) {
+  try {
+    std::unique_ptr<sql::Connection> control = open_connection(address);
+    if (identify_session(*control, session.at(0)) == session) execute_on(*control, "KILL " + session[0]);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+SqlState state_of(int code) {
+  switch (code) {
+    case 1242: return sqlstate::cardinality_violation;
+    case 1264:
+    case 1690: return sqlstate::numeric_out_of_range;
+    case 1292: return sqlstate::invalid_datetime_format;
+    case 1365: return sqlstate::division_by_zero;
+    case 1054:  // No such column.
+    case 1146: return sqlstate::source_schema_changed;  // No such table.
+    case 1053:  // Shutting down.
+    case 1927:  // Killed.
+    case 2006:  // Gone away.
+    case 2013:  // Lost.
+    case 4031: return sqlstate::connection_failure;  // Idle for too long.
+    default: return sqlstate::source_error;
+  }
+}
+
+}  // namespace
+
+SqlError server_error(int code, std::string_view message) { return {state_of(code), "{} (error {})", message, code}; }
+
+Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(server->address)) {
+  if (query("SELECT VERSION() LIMIT 1").at(0)[0].find("MariaDB") != std::string::npos) flavor_ = Flavor::mariadb;
+  execute(fmt::format("SET NAMES utf8mb4 COLLATE {}, {}{}", exact_collation(flavor_), session_settings,
+                      flavor_ == Flavor::mariadb ? mariadb_settings : ""));
+  execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+  kill_ = [server = std::move(server), session = identify_session(*connection_, "CONNECTION_ID()"), is_gone = std::make_shared<bool>(false)] {
+    std::scoped_lock lock(server->control);
+    *is_gone = *is_gone || kill_session(server->address, session);
+  };
+}
+
+void Client::execute(const std::string& sql) const { execute_on(*connection_, sql); }
+
+std::vector<std::vector<std::string>> Client::query(const std::string& sql) const { return query_on(*connection_, sql); }
+
+}  // namespace tufa::mysql

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cppconn/connection.h>
+#include <cppconn/exception.h>
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "adapters/mysql/address.h"
+#include "adapters/mysql/dialect.h"
+#include "core/error.h"
+
+namespace tufa::mysql {
+
+/// A server, and the turn at its one control connection.
+struct Server {
+  Address address;
+  std::mutex control;
+};
+
+/// A connection whose session has none of the settings that would change an answer.
+class Client {
+ public:
+  explicit Client(std::shared_ptr<Server> server);
+
+  sql::Connection& handle() const { return *connection_; }
+  Flavor flavor() const { return flavor_; }
+  void execute(const std::string& sql) const;
+  /// All rows as text, with NULL as the empty string.
+  std::vector<std::vector<std::string>> query(const std::string& sql) const;
+  /// Ends the session from a second connection. It may be called on any thread, at any time.
+  const std::function<void()>& killer() const { return kill_; }
+
+ private:
+  std::unique_ptr<sql::Connection> connection_;
+  Flavor flavor_ = Flavor::mysql;
+  std::function<void()> kill_;
+};
+
+SqlError server_error(int code, std::string_view message);
+
+/// Runs a step that calls the connector, whose exceptions become Tufa's.
+template <class Step>
+auto with_connector(Step step) {
+  try {
+    return step();
+  } catch (const sql::SQLException& error) {
+    throw server_error(error.getErrorCode(), error.what());
+  }
+}
+
+}  // namespace tufa::mysql

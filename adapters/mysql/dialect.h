@@ -1,0 +1,26 @@
+#pragma once
+
+#include "conventions/remote/dialect.h"
+
+namespace tufa::mysql {
+
+enum class Flavor : uint8_t { mariadb, mysql };
+
+/// What `TableColumn::native` holds: the column as information_schema describes it.
+struct NativeColumn {
+  std::string data_type;  // "varchar"
+  std::string character_set;
+  std::string collation;
+  int64_t max_length = 0;  // In characters, or in bytes for a binary string.
+  bool has_fixed_decimals = false;  // As in DOUBLE(7,2), which compares only those.
+};
+
+const NativeColumn& native(const TableColumn& column);
+
+/// The collation that compares by code point and does not ignore trailing blanks. utf8mb4_bin does ignore them.
+std::string_view exact_collation(Flavor flavor);
+/// A literal that needs no escaping, whatever the text holds.
+std::string text_literal(std::string_view text);
+const Dialect& dialect(Flavor flavor);
+
+}  // namespace tufa::mysql

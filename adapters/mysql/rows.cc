@@ -1,0 +1,135 @@
+#include "adapters/mysql/rows.h"
+
+#include <cppconn/datatype.h>
+#include <cppconn/resultset.h>
+#include <cppconn/statement.h>
+
+#include <charconv>
+
+#include "adapters/row_stream.h"
+#include "core/text_format.h"
+#include "core/types/scalar_text.h"
+
+namespace tufa::mysql {
+namespace {
+
+/// Takes the digits at the front, and the separator after them.
+int64_t take_number(std::string_view& text) {
+  int64_t number = 0;
+  const char* end = std::from_chars(text.begin(), text.end(), number).ptr;
+  text.remove_prefix(std::min<size_t>(end - text.begin() + 1, text.size()));
+  return number;
+}
+
+/// From "838:59:59.5", or from nothing.
+int64_t micros_of(std::string_view time) {
+  int64_t micros = 0;
+  for (int64_t unit : {micros_per_hour, micros_per_minute, micros_per_second}) micros += take_number(time) * unit;
+  for (int64_t unit = micros_per_second; char digit : time) micros += (digit - '0') * (unit /= 10);
+  return micros;
+}
+
+// Zero dates, and days that no calendar has, are NULL.
+void append_point_in_time(std::string_view text, Vector& out) {
+  CivilDate day{take_number(text), static_cast<int>(take_number(text)), static_cast<int>(take_number(text))};
+  if (day.year == 0 || !day.is_valid()) return out.append_null();
+  if (out.type() == TypeId::date) return out.append(checked_date(day.to_days()));
+  out.append(day.to_days() * micros_per_day + micros_of(text));
+}
+
+void append_value(std::string_view text, Vector& out) {
+  switch (out.type()) {
+    case TypeId::text:
+    case TypeId::varchar: check_text(text); [[fallthrough]];
+    case TypeId::bytea: return out.append(text);
+    case TypeId::float4: return out.append(static_cast<float>(parse_number<double>(text)));
+    case TypeId::date:
+    case TypeId::timestamp:
+    case TypeId::timestamptz: return append_point_in_time(text, out);
+    case TypeId::interval:
+      return out.append(Interval{.micros = text.starts_with('-') ? -micros_of(text.substr(1)) : micros_of(text)});
+    default: {
+      static const Environment utc;
+      parse_into(out, text, utc);
+    }
+  }
+}
+
+/// The types that a result column of a table can be planned as.
+TypeSet types_read_from(int sent) {
+  switch (sent) {
+    case sql::DataType::TINYINT:
+    case sql::DataType::YEAR: return TypeId::int2;
+    case sql::DataType::SMALLINT: return TypeSet(TypeId::int2) | TypeId::int4;
+    case sql::DataType::MEDIUMINT: return TypeId::int4;
+    case sql::DataType::INTEGER: return TypeSet(TypeId::int4) | TypeId::int8;
+    case sql::DataType::BIGINT: return TypeSet(TypeId::int8) | TypeId::numeric;
+    case sql::DataType::DECIMAL:
+    case sql::DataType::NUMERIC: return TypeId::numeric;
+    case sql::DataType::DOUBLE: return TypeId::float8;
+    case sql::DataType::DATE: return TypeId::date;
+    case sql::DataType::TIMESTAMP: return TypeSet(TypeId::timestamp) | TypeId::timestamptz;
+    case sql::DataType::TIME: return TypeId::interval;
+    case sql::DataType::BIT:
+    case sql::DataType::REAL: return {};
+    default: return text_types | TypeId::bytea;
+  }
+}
+
+class Rows final : public RowStream {
+ public:
+  // Only a plain statement that is set to forward-only streams. The connector buffers any other.
+  Rows(const Client& client, const ReadRequest& request)
+      : RowStream(request), client_(client), statement_(client.handle().createStatement()) {
+    statement_->setResultSetType(sql::ResultSet::TYPE_FORWARD_ONLY);
+    result_.reset(statement_->executeQuery(request.sql));
+  }
+  Rows(const Rows&) = delete;
+  Rows& operator=(const Rows&) = delete;
+
+  // The connector reads a result to its end before it frees it.
+  ~Rows() override {
+    if (result_ != nullptr) client_.killer()();
+  }
+
+  void check_types() const {
+    const Dialect& forms = dialect(client_.flavor());
+    for (uint32_t i = 0; i < request().columns.size(); ++i) {
+      const TableColumn* column = request().columns[i].origin;
+      if (column == nullptr || forms.read_form(*column) != forms.quote(column->name)) continue;
+      if (!types_read_from(result_->getMetaData()->getColumnType(i + 1)).contains(column->type.id)) throw type_changed(i);
+    }
+  }
+
+ private:
+  // The connector reports a stream that the server broke off with an error as one that ended well.
+  bool advance() override {
+    if (with_connector([&] { return result_->next(); })) return true;
+    result_.reset();
+    std::vector<std::vector<std::string>> errors = client_.query("SHOW ERRORS");
+    if (!errors.empty()) throw server_error(parse_number<int32_t>(errors[0][1]), errors[0][2]);
+    return false;
+  }
+
+  void append(size_t column, Vector& out) override {
+    sql::SQLString text = result_->getString(column + 1);
+    if (result_->wasNull()) return out.append_null();
+    append_value(text.asStdString(), out);
+  }
+
+  const Client& client_;
+  std::unique_ptr<sql::Statement> statement_;
+  std::unique_ptr<sql::ResultSet> result_;
+};
+
+}  // namespace
+
+StreamPtr read_rows(const Client& client, const ReadRequest& request) {
+  return with_connector([&] {
+    auto rows = std::make_unique<Rows>(client, request);
+    rows->check_types();
+    return rows;
+  });
+}
+
+}  // namespace tufa::mysql

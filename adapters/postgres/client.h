@@ -1,0 +1,40 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+
+namespace tufa::postgres {
+
+struct FreeResult {
+  void operator()(PGresult* result) const { PQclear(result); }
+};
+using Result = std::unique_ptr<PGresult, FreeResult>;
+
+/// A libpq connection whose session reads and writes values as Tufa expects.
+class Client {
+ public:
+  explicit Client(const std::string& url);
+
+  PGconn* handle() const { return connection_.get(); }
+  bool is_utf8() const;
+  void execute(const char* sql) const;
+  /// All rows as text, with NULL as the empty string.
+  std::vector<std::vector<std::string>> query(const char* sql, const std::vector<std::string>& parameters = {}) const;
+  /// Asks the server to stop the running statement. It may be called on any thread, at any time.
+  const std::function<void()>& canceller() const { return cancel_; }
+
+  /// What went wrong, by a failed result or else by the connection.
+  SqlError error(const PGresult* result = nullptr) const;
+
+ private:
+  std::unique_ptr<PGconn, decltype(&PQfinish)> connection_;
+  std::function<void()> cancel_;
+};
+
+}  // namespace tufa::postgres

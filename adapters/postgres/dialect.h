@@ -1,0 +1,17 @@
+#pragma once
+
+#include "conventions/remote/dialect.h"
+
+namespace tufa::postgres {
+
+/// What `TableColumn::native` holds.
+struct NativeColumn {
+  bool is_read_as_text = false;  // An enum, citext, or a type that Tufa lacks.
+  bool equals_by_bytes = true;   // False under a nondeterministic collation.
+  bool orders_by_bytes = false;
+};
+
+/// Outside UTF-8, neither the server's byte order nor its characters are Tufa's.
+const Dialect& dialect(bool is_utf8);
+
+}  // namespace tufa::postgres

@@ -1,0 +1,35 @@
+#include "adapters/query_reader.h"
+
+namespace tufa {
+namespace {
+
+class ChannelStream final : public Stream {
+ public:
+  ChannelStream(ReadChannel& channel, ReadRequest request, const Cancellation& cancellation)
+      : channel_(channel), number_(channel.add(std::move(request))), cancellation_(cancellation) {}
+  ChannelStream(const ChannelStream&) = delete;
+  ChannelStream& operator=(const ChannelStream&) = delete;
+  ~ChannelStream() override { channel_.abandon(number_); }
+
+  std::optional<Batch> next() override { return channel_.pull(number_, cancellation_); }
+
+ private:
+  ReadChannel& channel_;
+  size_t number_;
+  const Cancellation& cancellation_;
+};
+
+}  // namespace
+
+StreamPtr QueryReader::read(ReadRequest request) {
+  std::shared_ptr<ReadChannel>& channel = channels_[request.table->source];
+  if (channel == nullptr) channel = std::make_shared<ReadChannel>(memory_);
+  return std::make_unique<ChannelStream>(*channel, std::move(request), cancellation_);
+}
+
+// Every query takes its connections in the order of the sources' names, so no two can wait for each other.
+void QueryReader::start() {
+  for (auto& [name, channel] : channels_) channel->start(std::make_shared<Lease>(find_source_(name).pool(), cancellation_));
+}
+
+}  // namespace tufa

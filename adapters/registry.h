@@ -1,0 +1,9 @@
+#pragma once
+
+#include "adapters/adapter.h"
+
+namespace tufa {
+
+const std::vector<AdapterKind>& builtin_adapters();
+
+}  // namespace tufa

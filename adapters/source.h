@@ -1,0 +1,50 @@
+#pragma once
+
+#include "adapters/pool.h"
+
+namespace tufa {
+
+/// A configured source at run time: its pool, and what is known of its catalog. All threads share it.
+class Source {
+ public:
+  Source(SourceConfig config, std::shared_ptr<const Adapter> adapter);
+
+  const std::string& name() const { return config_.name; }
+  const SourceConfig& config() const { return config_; }
+  const SourceConvention& convention() const { return adapter_->convention(); }
+  const std::shared_ptr<Pool>& pool() const { return pool_; }
+
+  /// Throws if the source does not answer.
+  void check_health(const Cancellation& cancellation);
+
+  /// Either way, the last known catalog stands while the source is down.
+  enum class Look : uint8_t { cached, fresh };
+  std::vector<std::string> schema_names(Look look, const Cancellation& cancellation);
+  /// An empty `schema` is the source's own.
+  std::vector<std::string> table_names(const std::string& schema, Look look, const Cancellation& cancellation);
+  TablePtr table(const std::string& schema, const std::string& name, const Cancellation& cancellation);
+  /// Makes the next look at anything a fresh one.
+  void expire_catalog();
+
+ private:
+  template <class T>
+  struct Cached {
+    std::optional<T> value;
+    Cancellation::Clock::time_point expires;
+  };
+
+  template <class T>
+  T look_up(const std::function<Cached<T>&()>& entry, Look look, const Cancellation& cancellation,
+            std::function<T(Connection&)> load);
+
+  const SourceConfig config_;
+  const std::shared_ptr<const Adapter> adapter_;
+  const std::shared_ptr<Pool> pool_;
+
+  std::mutex mutex_;
+  Cached<std::vector<std::string>> schema_names_;
+  std::map<std::string, Cached<std::vector<std::string>>> table_names_;
+  std::map<std::pair<std::string, std::string>, Cached<TablePtr>> tables_;
+};
+
+}  // namespace tufa

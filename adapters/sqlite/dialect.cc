@@ -1,0 +1,75 @@
+#include "adapters/sqlite/dialect.h"
+
+// Most SQLite columns can hold a value of any type. Reading one that does not fit is an error, but a comparison in
+// SQLite would pass it in silence. So a condition on such a column is checked again in Tufa, which reads the value.
+
+namespace tufa::sqlite {
+namespace {
+
+using enum TypeId;
+using enum Fidelity;
+
+/// Not floats or decimals: SQLite reads a literal to within a bit, not exactly.
+constexpr TypeSet comparable = integer_types | text | date | bytea;
+
+/// The order of text in a UTF-16 database is not Tufa's.
+bool is_in_order(const Operand& operand) {
+  return operand.constant != nullptr || (operand.column != nullptr && (operand.type.id != text || native(*operand.column).is_utf8));
+}
+
+bool is_trusted(const Operand& operand) {
+  return is_in_order(operand) && (operand.constant != nullptr || native(*operand.column).is_enforced);
+}
+
+bool all_in_order(const Call& call) { return std::ranges::all_of(call.args, is_in_order); }
+bool all_trusted(const Call& call) { return std::ranges::all_of(call.args, is_trusted); }
+
+class SqliteDialect final : public Dialect {
+ public:
+  std::span<const Translation> translations() const override { return translations_; }
+  std::string_view no_limit() const override { return "-1"; }
+
+  std::optional<std::string> literal(const Value& value) const override {
+    TypeId type = value.type().id;
+    if (value.is_null()) return "NULL";
+    if (type == bytea) return "x'" + to_hex(value.get<Bytes>()) + "'";
+    std::string spelt = value.to_string();
+    if (integer_types.contains(type)) return spelt;
+    bool sorts_as_text = text_types.contains(type) || (type == date && spelt.size() == sizeof "YYYY-MM-DD" - 1);
+    return sorts_as_text ? std::optional(enquote(spelt, '\'')) : std::nullopt;
+  }
+
+  std::optional<std::string> value_of(const TableColumn& column) const override {
+    if (!comparable.contains(column.type.id)) return std::nullopt;
+    std::string name = quote(column.name);
+    if (column.type.id != text) return name;
+    return (native(column).may_hold_numbers ? "CAST(" + name + " AS TEXT)" : name) + " COLLATE BINARY";
+  }
+
+  std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const override {
+    if (!is_trusted(operand)) return std::nullopt;
+    std::string sql = operand.sql + (key.descending ? " DESC" : "");
+    return operand.column->nullable ? sql + (key.nulls_first ? " NULLS FIRST" : " NULLS LAST") : sql;
+  }
+
+ private:
+  std::vector<Translation> translations_{
+      {comparisons, comparable, "{0} {f} {1}", exact, all_trusted},
+      {comparisons, comparable, "{0} {f} {1}", superset, all_in_order},
+      {"IN", comparable, "{0} IN ({rest})", exact, all_trusted},
+      {"IN", comparable, "{0} IN ({rest})", superset, all_in_order},
+      {null_tests, comparable, "{0} {f}"},
+      {"NOT", boolean, "NOT {0}"},
+  };
+};
+
+}  // namespace
+
+const NativeColumn& native(const TableColumn& column) { return std::any_cast<const NativeColumn&>(column.native); }
+
+const Dialect& dialect() {
+  static const SqliteDialect instance;
+  return instance;
+}
+
+}  // namespace tufa::sqlite

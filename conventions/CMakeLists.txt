@@ -1,0 +1,9 @@
+tufa_library(conventions
+  SOURCES
+    source_convention.cc
+    enumerable/aggregate.cc enumerable/converter.cc enumerable/enumerable.cc enumerable/evaluator.cc
+    enumerable/execution.cc enumerable/filter.cc enumerable/join_stream.cc enumerable/joins.cc enumerable/key_table.cc
+    enumerable/limit.cc enumerable/project.cc enumerable/row_buffer.cc enumerable/row_order.cc enumerable/sorts.cc
+    enumerable/unions.cc enumerable/values.cc
+    remote/dialect.cc remote/sql_convention.cc remote/sql_writer.cc remote/translator.cc
+  PUBLIC tufa::optimizer)

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "conventions/enumerable/execution.h"
+#include "optimizer/convention.h"
+#include "optimizer/rule.h"
+
+namespace tufa {
+
+/// Tufa's own engine: operators that pull columnar batches from each other.
+class Enumerable final : public Convention {
+ public:
+  Enumerable();
+
+  /// Says what an operator costs, and how it runs. `Run` is a Stream that is made from the execution, the operator and
+  /// the columns that are wanted of it.
+  template <class Op, class Run>
+  void define(Cost (*cost)(const Op& op, double rows, Metadata& metadata)) {
+    operators_[&kind_of<Op>] = {
+        [cost](Rel rel, double rows, Metadata& metadata) { return cost(*rel.as<Op>(), rows, metadata); },
+        [](Execution& execution, Rel rel, const ColumnList& wanted) -> StreamPtr {
+          return std::make_unique<Run>(execution, *rel.as<Op>(), wanted);
+        }};
+  }
+  template <class Body>
+  void add_rule(std::string_view name, Body body) {
+    rules_.push_back(rule(name, body, this));
+  }
+
+  const Rules& rules() const { return rules_; }
+  Cost cost(Rel rel, double rows, Metadata& metadata) const override;
+  StreamPtr open(Execution& execution, Rel rel, const ColumnList& wanted) const;
+
+ private:
+  struct Implementation {
+    std::function<Cost(Rel, double, Metadata&)> cost;
+    StreamPtr (*open)(Execution&, Rel, const ColumnList&);
+  };
+
+  std::unordered_map<const OperatorKind*, Implementation> operators_;
+  Rules rules_;
+};
+
+const Enumerable& enumerable();
+
+// The families of operators, a source file each, with their rules and costs.
+void add_aggregate(Enumerable& engine);
+void add_converter(Enumerable& engine);
+void add_filter(Enumerable& engine);
+void add_joins(Enumerable& engine);
+void add_limit(Enumerable& engine);
+void add_project(Enumerable& engine);
+void add_sorts(Enumerable& engine);
+void add_unions(Enumerable& engine);
+void add_values(Enumerable& engine);
+
+}  // namespace tufa

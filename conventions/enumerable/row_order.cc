@@ -1,0 +1,63 @@
+#include "conventions/enumerable/row_order.h"
+
+#include "core/lists.h"
+
+namespace tufa {
+
+RowOrder::RowOrder(const Ordering& order, const ColumnList& layout, const Columns& columns)
+    : keys_(map_to_vector(order, [&](const SortKey& key) {
+        return Key{position_of(key.column, layout), key, comparer(columns[key.column].type.id)};
+      })) {}
+
+std::weak_ordering RowOrder::Key::compare(const Vector& a, size_t i, const Vector& b, size_t j) const {
+  bool a_null = a.is_null(i);
+  bool b_null = b.is_null(j);
+  if (a_null || b_null) return how.nulls_first ? b_null <=> a_null : a_null <=> b_null;
+  return how.descending ? comparer(b, j, a, i) : comparer(a, i, b, j);
+}
+
+std::weak_ordering RowOrder::compare(const Batch& a, size_t row_of_a, const Batch& b, size_t row_of_b) const {
+  for (const Key& key : keys_) {
+    const Column& of_a = a.columns[key.position];
+    const Column& of_b = b.columns[key.position];
+    auto order = key.compare(*of_a.vector, of_a.selection[row_of_a], *of_b.vector, of_b.selection[row_of_b]);
+    if (order != 0) return order;
+  }
+  return std::weak_ordering::equivalent;
+}
+
+// Most comparisons are settled by a number made from the first key, and never touch the values.
+std::vector<uint32_t> RowOrder::first_rows(const RowBuffer& rows, size_t count, const Cancellation& cancellation) const {
+  struct Entry {
+    uint64_t prefix;
+    uint32_t row;
+  };
+  std::vector<Entry> entries;
+  entries.reserve(rows.size());
+  const Key& first = keys_[0];
+  const Vector& leading = rows.column(first.position);
+  for (uint32_t row = 0; uint64_t prefix : order_prefixes(leading)) {
+    uint64_t for_null = first.how.nulls_first ? 0 : ~uint64_t{0};
+    entries.push_back({leading.is_null(row) ? for_null : first.how.descending ? ~prefix : prefix, row});
+    ++row;
+  }
+
+  uint16_t until_check = 0;
+  auto before = [&](Entry a, Entry b) {
+    if (--until_check == 0) cancellation.check();
+    if (a.prefix != b.prefix) return a.prefix < b.prefix;
+    for (const Key& key : keys_) {
+      const Vector& values = rows.column(key.position);
+      if (auto order = key.compare(values, a.row, values, b.row); order != 0) return order < 0;
+    }
+    return a.row < b.row;
+  };
+  if (count < entries.size()) {
+    std::ranges::nth_element(entries, entries.begin() + static_cast<ptrdiff_t>(count), before);
+    entries.resize(count);
+  }
+  std::ranges::sort(entries, before);
+  return map_to_vector(entries, &Entry::row);
+}
+
+}  // namespace tufa

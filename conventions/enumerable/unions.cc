@@ -1,0 +1,123 @@
+#include "conventions/costs.h"
+#include "conventions/enumerable/enumerable.h"
+#include "conventions/enumerable/row_order.h"
+#include "core/lists.h"
+
+namespace tufa {
+namespace {
+
+/// A union of inputs that are each in the order, which it keeps.
+struct Merge : Union {
+  static constexpr std::string_view name = "Merge";
+  Ordering order;
+
+  void narrow(const ColumnSet& wanted) { Union::narrow(wanted | columns_of(order)); }
+  std::string describe(const Columns& names) const { return "by " + to_string(order, names); }
+  bool operator==(const Merge&) const = default;
+};
+
+std::vector<StreamPtr> open_inputs(Execution& execution, const Union& all, const ColumnList& outputs) {
+  std::vector<StreamPtr> streams;
+  for (size_t i = 0; i < all.inputs.size(); ++i) {
+    ColumnList sources = map_to_vector(outputs, [&](ColumnId output) { return all.source_of(output, i); });
+    streams.push_back(execution.open(all.inputs[i], sources));
+  }
+  return streams;
+}
+
+class UnionStream final : public Stream {
+ public:
+  UnionStream(Execution& execution, const Union& all, const ColumnList& wanted)
+      : inputs_(open_inputs(execution, all, wanted)) {}
+
+  std::optional<Batch> next() override {
+    for (; current_ < inputs_.size(); ++current_) {
+      if (std::optional<Batch> batch = inputs_[current_]->next()) return batch;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::vector<StreamPtr> inputs_;
+  size_t current_ = 0;
+};
+
+class MergeStream final : public Stream {
+ public:
+  MergeStream(Execution& execution, const Merge& merge, const ColumnList& wanted)
+      : layout_((ColumnSet(wanted) | columns_of(merge.order)).list()),
+        types_(execution.types_of(layout_)),
+        order_(merge.order, layout_, execution.columns),
+        pick_(layout_, wanted),
+        inputs_(open_inputs(execution, merge, layout_)),
+        to_refill_(map_to_vector(inputs_, &StreamPtr::get)) {}
+
+  // A batch ends where an input's does, so that rows never wait here for a slow source.
+  std::optional<Batch> next() override {
+    auto later = [&](const Cursor& a, const Cursor& b) { return order_.compare(a.batch, a.row, b.batch, b.row) > 0; };
+    for (Stream* input : std::exchange(to_refill_, {})) {
+      if (std::optional<Batch> batch = input->next()) heap_.push_back({input, std::move(*batch)});
+    }
+    if (heap_.empty()) return std::nullopt;
+    std::ranges::make_heap(heap_, later);
+
+    RowBuffer merged(types_);
+    while (to_refill_.empty() && merged.size() < max_batch_rows) {
+      std::ranges::pop_heap(heap_, later);
+      Cursor& least = heap_.back();
+      const size_t first = least.row;
+      const size_t end = std::min(least.batch.rows, first + max_batch_rows - merged.size());
+      while (least.row < end && (least.row == first || !later(least, heap_.front()))) ++least.row;
+      merged.append(least.batch.slice(first, least.row - first));
+      if (least.row < least.batch.rows) {
+        std::ranges::push_heap(heap_, later);
+      } else {
+        to_refill_.push_back(least.input);
+        heap_.pop_back();
+      }
+    }
+    return pick_(merged.select(Selection::range(0, merged.size())));
+  }
+
+ private:
+  struct Cursor {
+    Stream* input;
+    Batch batch;
+    size_t row = 0;
+  };
+
+  ColumnList layout_;
+  std::vector<TypeId> types_;
+  RowOrder order_;
+  ColumnPicker pick_;
+  std::vector<StreamPtr> inputs_;
+  std::vector<Stream*> to_refill_;
+  std::vector<Cursor> heap_;
+};
+
+Cost union_cost(const Union& /*all*/, double rows, Metadata& /*metadata*/) { return rows * costs::pass_row; }
+
+Cost merge_cost(const Merge& merge, double rows, Metadata& /*metadata*/) {
+  return costs::sort(rows, static_cast<double>(merge.inputs.size() - 1));
+}
+
+Rel implement_union(Match& match, const Union& all) {
+  if (match.required.order.empty()) return match.b.implement(all, match.required, match.required);
+  Merge merge{all, match.required.order};
+  for (size_t i = 0; i < all.inputs.size(); ++i) {
+    Traits traits = match.required;
+    for (SortKey& key : traits.order) key.column = all.source_of(key.column, i);
+    merge.inputs[i] = match.b.require(all.inputs[i], traits);
+  }
+  return match.b.make(merge, match.required);
+}
+
+}  // namespace
+
+void add_unions(Enumerable& engine) {
+  engine.define<Union, UnionStream>(union_cost);
+  engine.define<Merge, MergeStream>(merge_cost);
+  engine.add_rule("implement_union", implement_union);
+}
+
+}  // namespace tufa

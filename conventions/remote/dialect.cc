@@ -1,0 +1,11 @@
+#include "conventions/remote/dialect.h"
+
+namespace tufa {
+
+bool Call::tests_against_constants() const {
+  return std::ranges::all_of(args.subspan(1), [](const Operand& arg) { return arg.constant != nullptr; });
+}
+
+std::string Dialect::quote(std::string_view name) const { return enquote(name, '"'); }
+
+}  // namespace tufa

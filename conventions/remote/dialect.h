@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "optimizer/algebra/expr.h"
+#include "optimizer/algebra/table.h"
+#include "optimizer/algebra/traits.h"
+
+namespace tufa {
+
+/// An expression as a source would be sent it.
+struct Operand {
+  Type type;
+  std::string sql;  // Has exactly Tufa's value, and needs no parentheses.
+  const Value* constant = nullptr;
+  const TableColumn* column = nullptr;
+  std::string bare;  // For a table's column: its quoted name, which is what an index can be used for.
+};
+
+struct Call {
+  std::span<const Operand> args;
+  Type result;
+
+  /// Whether all arguments but the first are constants.
+  bool tests_against_constants() const;
+};
+
+enum class Fidelity : uint8_t {
+  exact,
+  /// A condition that may keep extra rows, but never loses one. Beside an exact translation it is sent too, to let the
+  /// source use an index. Alone, it is sent and then checked again in Tufa.
+  superset,
+};
+
+/// One row of a dialect's table. The first row that fits a call is used, and a call that none fits runs in Tufa.
+struct Translation {
+  std::string_view functions;  // Names between commas. IN, CASE and COALESCE count as functions.
+  TypeSet types;               // Of the first argument; for CASE, of the result.
+  /// {0}, {1}: an argument. {all}, {rest}: all arguments, all but the first. {branches}: those of a CASE.
+  /// {bare}: the first argument, which must be a table's column. {f}: the function. {type}: the result's type.
+  std::string sql;
+  Fidelity fidelity = Fidelity::exact;
+  bool (*only_if)(const Call&) = nullptr;
+};
+
+inline constexpr std::string_view comparisons = "=, <>, <, <=, >, >=";
+inline constexpr std::string_view null_tests = "IS NULL, IS NOT NULL";
+
+/// How to say things to one kind of SQL source so that they mean what they mean in Tufa. Where a function gives
+/// nothing, there is no such way, and the work stays in Tufa.
+class Dialect {
+ public:
+  virtual ~Dialect() = default;
+
+  virtual std::span<const Translation> translations() const = 0;
+  virtual std::string quote(std::string_view name) const;
+  virtual std::optional<std::string> literal(const Value& value) const = 0;
+  /// The column's value as Tufa sees it, for use in an expression.
+  virtual std::optional<std::string> value_of(const TableColumn& column) const = 0;
+  /// What to select in order to read the column.
+  virtual std::string read_form(const TableColumn& column) const { return quote(column.name); }
+  virtual std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const = 0;
+  /// What LIMIT takes to mean all rows.
+  virtual std::string_view no_limit() const = 0;
+  /// Whether the source fails where Tufa would, and only there, so that it may be sent calls that can raise.
+  virtual bool raises_alike() const { return false; }
+};
+
+}  // namespace tufa

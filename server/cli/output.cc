@@ -1,0 +1,185 @@
+#include "server/cli/output.h"
+
+#include <fmt/format.h>
+
+#include "core/lists.h"
+#include "core/text_format.h"
+
+namespace tufa {
+namespace {
+
+using Cell = std::optional<std::string>;
+using Row = std::vector<Cell>;
+
+void check_written(const std::ostream& out) {
+  if (!out) throw SqlError(sqlstate::system_error, "cannot write the output");
+}
+
+template <class Visit>
+void for_each_row(std::ostream& out, const Result& result, Visit visit) {
+  while (std::optional<Batch> batch = result.next()) {
+    for (size_t row = 0; row < batch->rows; ++row) {
+      visit(map_to_vector(batch->columns, [&](const Column& column) {
+        Cell cell;
+        if (column.is_null(row)) return cell;
+        text_writer(column.vector->type())(cell.emplace(), *column.vector, column.selection[row], result.time_zone);
+        return cell;
+      }));
+    }
+    check_written(out);
+  }
+}
+
+Row header_of(const Result& result) {
+  return map_to_vector(result.columns, [](const ResultColumn& column) { return Cell(column.name); });
+}
+
+bool is_number(const ResultColumn& column) { return info(column.type.id).category == TypeCategory::number; }
+
+/// Takes its widths from the first rows, so that a long result is not held in memory.
+class TablePrinter {
+ public:
+  TablePrinter(std::ostream& out, const Result& result) : out_(out), columns_(result.columns), widths_(columns_.size()) {
+    hold(header_of(result));
+  }
+
+  void add(const Row& row) {
+    constexpr size_t rows_measured = 1000;
+    if (++count_ > rows_measured) return print(shown(row), true);
+    hold(row);
+    if (count_ == rows_measured) print_held_rows();
+  }
+
+  void finish() {
+    if (!held_.empty()) print_held_rows();
+    out_ << fmt::format("({} {})\n", count_, count_ == 1 ? "row" : "rows");
+  }
+
+ private:
+  static std::vector<std::string> shown(const Row& row) {
+    return map_to_vector(row, [](const Cell& cell) { return printable(cell.value_or("")); });
+  }
+
+  void hold(const Row& row) {
+    held_.push_back(shown(row));
+    for (size_t i = 0; i < row.size(); ++i) widths_[i] = std::max(widths_[i], display_width(held_.back()[i]));
+  }
+
+  void print_held_rows() {
+    print(held_[0], false);
+    out_ << join(widths_, "+", [](size_t width) { return std::string(width + 2, '-'); }) << '\n';
+    for (const std::vector<std::string>& row : std::span(held_).subspan(1)) print(row, true);
+    held_.clear();
+  }
+
+  void print(const std::vector<std::string>& cells, bool aligns_numbers) {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      std::string padding(widths_[i] - std::min(widths_[i], display_width(cells[i])), ' ');
+      bool pads_left = aligns_numbers && is_number(columns_[i]);
+      out_ << (i == 0 ? " " : " | ") << (pads_left ? padding : "") << cells[i] << (pads_left || i + 1 == cells.size() ? "" : padding);
+    }
+    out_ << '\n';
+  }
+
+  std::ostream& out_;
+  const std::vector<ResultColumn>& columns_;
+  std::vector<size_t> widths_;
+  std::vector<std::vector<std::string>> held_;
+  size_t count_ = 0;
+};
+
+// As in PostgreSQL's COPY, NULL is nothing and the empty string is "".
+std::string csv_line(const Row& row) {
+  return join(row, ",", [](const Cell& cell) -> std::string {
+           if (!cell) return "";
+           return cell->empty() || cell->find_first_of(",\"\r\n") != std::string::npos ? enquote(*cell, '"') : *cell;
+         }) + '\n';
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += static_cast<uint8_t>(c) < ' ' ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
+  }
+  return quoted + '"';
+}
+
+// JSON has no NaN and no infinity, so those are strings.
+std::string json_value(const Cell& cell, const ResultColumn& column) {
+  if (!cell) return "null";
+  if (column.type.id == TypeId::boolean) return *cell == "t" ? "true" : "false";
+  return is_number(column) && is_digit(cell->back()) ? *cell : json_string(*cell);
+}
+
+/// Most readers keep only the last of two equal keys, so a repeated name gets a number.
+std::vector<std::string> json_keys(const Result& result) {
+  const std::vector<std::string> names = map_to_vector(result.columns, &ResultColumn::name);
+  std::vector<std::string> keys;
+  for (const std::string& name : names) {
+    std::string key = name;
+    for (int n = 2; contains(keys, key) || (key != name && contains(names, key)); ++n) key = fmt::format("{}_{}", name, n);
+    keys.push_back(key);
+  }
+  return map_to_vector(keys, json_string);
+}
+
+// The array is closed only if the result is complete.
+void print_json(std::ostream& out, const Result& result) {
+  const std::vector<std::string> keys = json_keys(result);
+  std::string_view before = "\n";
+  out << '[';
+  for_each_row(out, result, [&](const Row& row) {
+    out << std::exchange(before, ",\n") << "  {";
+    for (size_t i = 0; i < row.size(); ++i) out << (i == 0 ? "" : ", ") << keys[i] << ": " << json_value(row[i], result.columns[i]);
+    out << '}';
+  });
+  out << "\n]\n";
+}
+
+void print_place(std::ostream& out, std::string_view sql, size_t offset) {
+  constexpr size_t context = 60;  // In characters, on each side.
+  std::string_view before = sql.substr(0, offset);
+  std::string label = fmt::format("LINE {}: ", std::ranges::count(before, '\n') + 1);
+  before.remove_prefix(before.rfind('\n') + 1);
+  if (size_t count = character_count(before); count > context) {
+    before.remove_prefix(character_bytes(before, count - context));
+    label += "...";
+  }
+  std::string_view rest = sql.substr(offset, sql.find_first_of("\r\n", offset) - offset);
+  std::string_view after = rest.substr(0, character_bytes(rest, context));
+
+  auto shown = [](std::string_view text) {
+    std::string untabbed(text);
+    std::ranges::replace(untabbed, '\t', ' ');
+    return printable(untabbed);
+  };
+  std::string lead = label + shown(before);
+  out << lead << shown(after) << (after == rest ? "\n" : "...\n") << std::string(display_width(lead), ' ') << "^\n";
+}
+
+}  // namespace
+
+void print_result(std::ostream& out, const Result& result, OutputFormat format) {
+  if (format == OutputFormat::json) {
+    print_json(out, result);
+  } else if (format == OutputFormat::csv) {
+    out << csv_line(header_of(result));
+    for_each_row(out, result, [&](const Row& row) { out << csv_line(row); });
+  } else {
+    TablePrinter table(out, result);
+    for_each_row(out, result, [&](const Row& row) { table.add(row); });
+    table.finish();
+  }
+  check_written(out.flush());
+}
+
+void print_error(std::ostream& out, const SqlError& error, std::string_view sql) {
+  out << "ERROR: " << printable(error.message);
+  out << (error.state == sqlstate::config_file_error ? "\n" : fmt::format(" (SQLSTATE {})\n", error.state.code()));
+  if (error.offset && std::cmp_less_equal(*error.offset, sql.size())) print_place(out, sql, *error.offset);
+  if (!error.detail.empty()) out << "DETAIL: " << printable(error.detail) << '\n';
+  if (!error.hint.empty()) out << "HINT: " << printable(error.hint) << '\n';
+}
+
+}  // namespace tufa

@@ -1,0 +1,33 @@
+#include "server/engine/engine.h"
+
+#include <unistd.h>
+
+#include <fstream>
+
+#include "core/lists.h"
+
+namespace tufa {
+namespace {
+
+/// The machine's, or the container's if that is less.
+size_t available_memory() {
+  auto bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  for (const char* file : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (size_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Engine::Engine(const Config& config, std::span<const AdapterKind> kinds)
+    : kinds_(kinds.begin(), kinds.end()),
+      memory_(std::make_shared<MemoryPool>(config.memory_limit.value_or(available_memory() / 2))) {
+  for (const SourceConfig& source : config.sources) sources_.emplace_back(source, adapter_named(source.adapter, kinds).make(source));
+}
+
+std::vector<std::string> Engine::source_names() const { return map_to_vector(sources_, &Source::name); }
+
+Source& Engine::source(const std::string& name) { return *std::ranges::find(sources_, name, &Source::name); }
+
+}  // namespace tufa

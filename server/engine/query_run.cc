@@ -1,0 +1,58 @@
+#include "server/engine/query_run.h"
+
+#include "conventions/enumerable/enumerable.h"
+#include "core/lists.h"
+#include "optimizer/explain.h"
+#include "optimizer/optimizer.h"
+
+namespace tufa {
+
+QueryRun::QueryRun(std::shared_ptr<Engine> engine, Settings settings, Cancellation cancellation)
+    : engine_(std::move(engine)),
+      settings_(std::move(settings)),
+      cancellation_(std::move(cancellation)),
+      tables_(*engine_, settings_, cancellation_),
+      builder_({settings_.time_zone, current_instant()}),
+      reader_([this](const std::string& name) -> Source& { return engine_->source(name); }, engine_->memory(), cancellation_),
+      execution_{builder_.columns(), builder_.environment(), cancellation_, engine_->memory(), reader_} {}
+
+void QueryRun::plan(const SelectStatement& select, std::span<const Value> parameters) {
+  query_ = bind_statement(builder_, select, tables_, parameters);
+  OptimizerOptions options{enumerable().rules(), cancellation_};
+  for (const SourceConvention* convention : tables_.conventions()) {
+    append_all(options.rules, convention->scan_rules());
+    if (settings_.pushdown) append_all(options.rules, convention->pushdown_rules());
+  }
+  query_->rel = optimize(builder_, *query_, enumerable(), options);
+}
+
+std::vector<ResultColumn> QueryRun::columns() const {
+  std::vector<ResultColumn> columns;
+  for (ColumnId output : query_->outputs) columns.push_back({query_->names[columns.size()], builder_.columns()[output].type});
+  return columns;
+}
+
+std::vector<std::string> QueryRun::explain() const { return tufa::explain(query_->rel, builder_.columns()); }
+
+void QueryRun::start() {
+  rows_ = execution_.open(query_->rel, query_->outputs);
+  reader_.start();
+  first_batch_ = rows_->next();
+}
+
+std::optional<Batch> QueryRun::next() {
+  try {
+    return first_batch_ ? std::exchange(first_batch_, std::nullopt) : rows_->next();
+  } catch (const SqlError& error) {
+    blames_catalog(error);
+    throw;
+  }
+}
+
+bool QueryRun::blames_catalog(const SqlError& error) const {
+  bool may_be_stale = error.state == sqlstate::source_schema_changed || error.state == sqlstate::undefined_column;
+  if (may_be_stale) tables_.expire_catalogs();
+  return may_be_stale;
+}
+
+}  // namespace tufa

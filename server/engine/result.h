@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/batch.h"
+#include "core/types/time_zone.h"
+
+namespace tufa {
+
+struct ResultColumn {
+  std::string name;
+  Type type;
+};
+
+struct Result {
+  std::string command;  // "SELECT", "SET" and so on.
+  std::vector<ResultColumn> columns;
+  StreamPtr rows;      // Null for a command that gives none.
+  TimeZone time_zone;  // In which to print a timestamptz.
+
+  std::optional<Batch> next() const { return rows != nullptr ? rows->next() : std::nullopt; }
+};
+
+/// A result whose columns are all text.
+Result text_result(std::string command, const std::vector<std::string>& names, const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace tufa

@@ -1,0 +1,98 @@
+#include "server/engine/session.h"
+
+#include <spdlog/spdlog.h>
+
+#include "core/lists.h"
+#include "server/engine/query_run.h"
+
+namespace tufa {
+
+Session::Session(std::shared_ptr<Engine> engine)
+    : engine_(std::move(engine)), initial_(engine_->source_names()), settings_(initial_) {}
+
+void Session::set_initial(std::string_view name, std::string_view value) {
+  initial_.set(name, value);
+  settings_.set(name, value);
+}
+
+Result Session::execute(const Statement& statement, std::span<const Value> parameters, const Cancellation& cancellation) {
+  if (const auto* refused = std::get_if<RefusedStatement>(&statement)) throw SqlError(refused->reason);
+  if (const auto* change = std::get_if<SetStatement>(&statement)) return set(*change);
+  if (const auto* question = std::get_if<ShowStatement>(&statement)) return show(question->name);
+  if (const auto* question = std::get_if<ExplainStatement>(&statement)) {
+    Plan plan = explain(question->select, parameters, cancellation);
+    return text_result("EXPLAIN", {"QUERY PLAN"}, map_to_vector(plan.lines, [](const auto& line) { return std::vector{line}; }));
+  }
+  std::unique_ptr<QueryRun> run = run_until(Goal::first_rows, std::get<SelectStatement>(statement), parameters, cancellation);
+  std::vector<ResultColumn> columns = run->columns();
+  return {"SELECT", std::move(columns), std::move(run), settings_.time_zone};
+}
+
+Statement Session::prepare(std::string_view sql) {
+  std::vector<Statement> statements = parse(sql);
+  if (statements.empty()) throw SqlError(sqlstate::syntax_error, "the query is empty");
+  for (const Statement& earlier : std::span(statements).first(statements.size() - 1)) {
+    if (!std::holds_alternative<SetStatement>(earlier) && !std::holds_alternative<RefusedStatement>(earlier)) {
+      throw SqlError(sqlstate::syntax_error, "only the last statement may give rows").with_hint("Send the queries one at a time.");
+    }
+    execute(earlier, {}, {});
+  }
+  return statements.back();
+}
+
+Session::Plan Session::explain(const SelectStatement& select, std::span<const Value> parameters, const Cancellation& cancellation) {
+  std::unique_ptr<QueryRun> run = run_until(Goal::plan, select, parameters, cancellation);
+  return {run->explain(), run->columns()};
+}
+
+std::unique_ptr<QueryRun> Session::run_until(Goal goal, const SelectStatement& select, std::span<const Value> parameters,
+                                             Cancellation cancellation) {
+  if (settings_.statement_timeout.count() > 0) cancellation = cancellation.with_timeout(settings_.statement_timeout);
+  for (bool is_first_try = true;; is_first_try = false) {
+    auto run = std::make_unique<QueryRun>(engine_, settings_, cancellation);
+    try {
+      run->plan(select, parameters);
+      if (goal == Goal::first_rows) run->start();
+      return run;
+    } catch (const SqlError& error) {
+      if (!is_first_try || !run->blames_catalog(error)) throw;
+    }
+  }
+}
+
+Result Session::set(const SetStatement& statement) {
+  if (statement.name.empty()) {
+    settings_ = initial_;
+  } else if (statement.values.empty()) {
+    settings_.set(statement.name, initial_.show(statement.name).value);
+  } else {
+    settings_.set(statement.name, statement.values);
+  }
+  return {statement.is_reset ? "RESET" : "SET"};
+}
+
+Result Session::show(const std::string& name) const {
+  if (name == "all") {
+    auto as_row = [](const Settings::Shown& shown) { return std::vector{shown.name, shown.value}; };
+    return text_result("SHOW", {"name", "setting"}, map_to_vector(settings_.show_all(), as_row));
+  }
+  Settings::Shown shown = settings_.show(name);
+  return text_result("SHOW", {shown.name}, {{shown.value}});
+}
+
+SqlError reported_error() {
+  SqlError error = current_error();
+  // A source, or a client's own bad input, can put any bytes into a message.
+  for (std::string* text : {&error.message, &error.detail, &error.hint}) {
+    if (!is_valid_text(*text)) *text = printable(*text);
+  }
+  constexpr std::array<std::string_view, 5> operational{"08", "53", "58", "HV", "XX"};
+  if (contains(operational, error.state.error_class())) spdlog::warn("{} {}", error.state.code(), printable(error.message));
+  return error;
+}
+
+size_t position_in(std::string_view sql, const SqlError& error) {
+  return error.offset ? character_count(sql.substr(0, *error.offset)) + 1 : 0;
+}
+
+}  // namespace tufa

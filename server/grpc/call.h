@@ -1,0 +1,61 @@
+#pragma once
+
+#include <grpcpp/support/server_callback.h>
+
+#include <future>
+
+#include "core/workers.h"
+#include "server/engine/session.h"
+#include "server/grpc/encoding.h"
+
+namespace tufa {
+
+/// A call that is answered on a worker. It deletes itself when gRPC is done with it.
+template <class Reactor>
+class WorkerCall : public Reactor {
+ public:
+  /// What `answer` throws becomes the call's status. `sql` is the text that such an error points into.
+  void start(std::string_view sql, std::function<void(const Cancellation&)> answer) {
+    run_on_worker([this, sql, answer = std::move(answer)] {
+      grpc::Status status;
+      try {
+        answer(cancellation_);
+      } catch (const std::exception&) {
+        status = encode_error(reported_error(), sql);
+      }
+      this->Finish(status);
+    });
+  }
+
+  // A deadline that passes also arrives here.
+  void OnCancel() override { cancellation_.cancel(); }
+  void OnDone() override { delete this; }
+
+ private:
+  Cancellation cancellation_;
+};
+
+inline grpc::ServerUnaryReactor* answer_on_worker(std::string_view sql, std::function<void(const Cancellation&)> answer) {
+  auto* call = new WorkerCall<grpc::ServerUnaryReactor>;
+  call->start(sql, std::move(answer));
+  return call;
+}
+
+template <class Response>
+class StreamingCall final : public WorkerCall<grpc::ServerWriteReactor<Response>> {
+ public:
+  /// Blocks until the transport has taken the message, which is how a slow client holds the query back.
+  void write(const Response& response) {
+    written_ = {};
+    std::future<bool> is_written = written_.get_future();
+    this->StartWrite(&response);
+    if (!is_written.get()) throw SqlError(sqlstate::query_canceled, "the client has gone");
+  }
+
+  void OnWriteDone(bool ok) override { std::promise(std::move(written_)).set_value(ok); }
+
+ private:
+  std::promise<bool> written_;
+};
+
+}  // namespace tufa

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <grpcpp/support/status.h>
+
+#include "core/error.h"
+#include "core/value.h"
+#include "server/engine/result.h"
+#include "tufa/v1/query.pb.h"
+
+// Between Tufa's own types and the messages of query.proto, in both directions.
+
+namespace tufa {
+
+Value decode_parameter(const v1::Parameter& parameter);
+
+v1::Schema encode_schema(std::span<const ResultColumn> columns, const TimeZone& zone);
+std::vector<ResultColumn> decode_schema(const v1::Schema& schema);
+
+/// In parts that each make a message of about a megabyte at most, or else hold a single row.
+std::vector<Batch> split_into_messages(const Batch& batch);
+void encode_batch(const Batch& batch, v1::RowBatch& message);
+Batch decode_batch(const v1::RowBatch& message, std::span<const ResultColumn> columns);
+
+grpc::Status encode_error(const SqlError& error, std::string_view sql);
+SqlError decode_error(const grpc::Status& status, std::string_view sql);
+
+}  // namespace tufa

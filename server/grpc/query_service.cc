@@ -1,0 +1,84 @@
+#include "core/lists.h"
+#include "server/grpc/call.h"
+#include "server/grpc/services.h"
+#include "tufa/v1/query.grpc.pb.h"
+
+namespace tufa {
+namespace {
+
+/// Each call has a session of its own.
+struct PreparedCall {
+  template <class Request>
+  PreparedCall(std::shared_ptr<Engine> engine, const Request& request)
+      : session(std::move(engine)), parameters(map_to_vector(request.parameters(), decode_parameter)) {
+    for (const auto& [name, value] : request.settings()) session.set_initial(name, value);
+    statement = session.prepare(request.sql());
+  }
+
+  Session session;
+  std::vector<Value> parameters;
+  Statement statement;
+};
+
+void execute(PreparedCall prepared, const Cancellation& cancellation, StreamingCall<v1::ExecuteResponse>& call) {
+  const auto start = Cancellation::Clock::now();
+  Result result = prepared.session.execute(prepared.statement, prepared.parameters, cancellation);
+  v1::ExecuteResponse response;
+  *response.mutable_schema() = encode_schema(result.columns, result.time_zone);
+  call.write(response);
+
+  size_t rows = 0;
+  while (std::optional<Batch> batch = result.next()) {
+    for (const Batch& part : split_into_messages(*batch)) {
+      response.mutable_batch()->Clear();
+      encode_batch(part, *response.mutable_batch());
+      call.write(response);
+    }
+    rows += batch->rows;
+  }
+  v1::Summary& summary = *response.mutable_summary();
+  summary.set_row_count(rows);
+  summary.set_elapsed_microseconds((Cancellation::Clock::now() - start) / std::chrono::microseconds(1));
+  call.write(response);
+}
+
+void explain(PreparedCall prepared, const Cancellation& cancellation, v1::ExplainResponse& response) {
+  if (const auto* refused = std::get_if<RefusedStatement>(&prepared.statement)) throw SqlError(refused->reason);
+  const auto* select = std::get_if<SelectStatement>(&prepared.statement);
+  if (select == nullptr) throw SqlError(sqlstate::syntax_error, "only a SELECT can be explained");
+  Session::Plan plan = prepared.session.explain(*select, prepared.parameters, cancellation);
+  response.set_plan(join(plan.lines, "\n"));
+  *response.mutable_schema() = encode_schema(plan.columns, prepared.session.settings().time_zone);
+}
+
+class QueryService final : public v1::QueryService::CallbackService {
+ public:
+  explicit QueryService(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
+
+  grpc::ServerWriteReactor<v1::ExecuteResponse>* Execute(grpc::CallbackServerContext* /*context*/,
+                                                         const v1::ExecuteRequest* request) override {
+    auto* call = new StreamingCall<v1::ExecuteResponse>;
+    call->start(request->sql(), [this, request, call](const Cancellation& cancellation) {
+      execute({engine_, *request}, cancellation, *call);
+    });
+    return call;
+  }
+
+  grpc::ServerUnaryReactor* Explain(grpc::CallbackServerContext* /*context*/, const v1::ExplainRequest* request,
+                                    v1::ExplainResponse* response) override {
+    return answer_on_worker(request->sql(), [this, request, response](const Cancellation& cancellation) {
+      explain({engine_, *request}, cancellation, *response);
+    });
+  }
+
+ private:
+  std::shared_ptr<Engine> engine_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> make_query_service(std::shared_ptr<Engine> engine) {
+  return std::make_unique<QueryService>(std::move(engine));
+}
+
+}  // namespace tufa
