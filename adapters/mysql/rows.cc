@@ -55,6 +55,14 @@ void append_value(std::string_view text, Vector& out) {
   }
 }
 
+int sent_type(sql::ResultSet& result, uint32_t column) {
+  try {
+    return result.getMetaData()->getColumnType(column + 1);
+  } catch (const sql::SQLException&) {
+    return sql::DataType::LONGVARCHAR;  // The connector fails on long text in a collation that is newer than itself.
+  }
+}
+
 /// The types that a result column of a table can be planned as.
 TypeSet types_read_from(int sent) {
   switch (sent) {
@@ -97,7 +105,7 @@ class Rows final : public RowStream {
     for (uint32_t i = 0; i < request().columns.size(); ++i) {
       const TableColumn* column = request().columns[i].origin;
       if (column == nullptr || forms.read_form(*column) != forms.quote(column->name)) continue;
-      if (!types_read_from(result_->getMetaData()->getColumnType(i + 1)).contains(column->type.id)) throw type_changed(i);
+      if (!types_read_from(sent_type(*result_, i)).contains(column->type.id)) throw type_changed(i);
     }
   }
 

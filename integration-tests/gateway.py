@@ -1,0 +1,70 @@
+"""Runs the real binary. It needs only the standard library, since the demo uses it too."""
+
+import contextlib
+import json
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+ROOT = Path(__file__).resolve().parent.parent
+TUFA = ROOT / "build" / "tufa"
+
+T = TypeVar("T")
+
+
+def wait_for(what: str, attempt: Callable[[], T | None], seconds: float = 60) -> T:
+    """Tries until the attempt gives something true."""
+    deadline = time.monotonic() + seconds
+    while not (outcome := attempt()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
+        time.sleep(0.02)
+    return outcome
+
+
+@dataclass(frozen=True)
+class Gateway:
+    process: "subprocess.Popen[bytes]"
+    log: Path
+    grpc_address: str
+    port: int
+
+    @property
+    def url(self) -> str:
+        return f"postgresql://anyone@127.0.0.1:{self.port}/tufa"
+
+
+@contextlib.contextmanager
+def run_gateway(sources: Mapping[str, Mapping[str, object]], **server: object) -> Iterator[Gateway]:
+    """`server` adds keys to [server]. Unless it is asked to stop, a gateway that exits fails the test."""
+    tables: dict[str, Mapping[str, object]] = {"server": {"grpc": "127.0.0.1:0", "postgres": "127.0.0.1:0", **server}}
+    tables |= {f"sources.{name}": keys for name, keys in sources.items()}
+    with tempfile.TemporaryDirectory(prefix="tufa-") as folder:
+        config, log = Path(folder, "tufa.toml"), Path(folder, "log")
+        with config.open("w") as file:
+            for table, keys in tables.items():
+                print(f"[{table}]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items()), sep="\n", file=file)
+        with log.open("w") as file:
+            process = subprocess.Popen([TUFA, "serve", "--config", config], stderr=file, start_new_session=True)
+
+        def addresses() -> re.Match[str] | None:
+            if process.poll() is not None:
+                raise RuntimeError(f"the gateway did not start:\n{log.read_text()}")
+            return re.search(r"gRPC on (\S+)\n.*Postgres clients on \S+:(\d+)\n", log.read_text())
+
+        try:
+            grpc_address, port = wait_for("the gateway", addresses).groups()
+            yield Gateway(process, log, grpc_address, int(port))
+        finally:
+            process.terminate()
+            try:
+                process.wait(30)
+            finally:
+                process.kill()
+        if process.returncode != 0:
+            raise RuntimeError(f"the gateway ended with status {process.returncode}:\n{log.read_text()[-2000:]}")
