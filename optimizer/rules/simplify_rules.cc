@@ -16,7 +16,9 @@ Rel simplify_project(Builder& b, const Project& project) {
   return b.make(simplified);
 }
 
+// One that has no keys and no calls gives one empty row, whatever its input.
 Rel simplify_aggregate(Builder& b, const Aggregate& group) {
+  if (group.columns().empty()) return b.make(Values{.rows = {{}}});
   Aggregate simplified = group;
   for (AggregateCall& call : simplified.calls) {
     for (Expr& arg : call.args) arg = simplify(b, arg);

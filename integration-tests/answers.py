@@ -1,0 +1,82 @@
+"""Asks the gateway and a plain Postgres the same things, and compares the answers as text."""
+
+from dataclasses import dataclass
+
+import psycopg
+
+
+def connect(url, **options):
+    return psycopg.connect(url, autocommit=True, prepare_threshold=None, **options)
+
+
+def text_rows(result):
+    def cell(row, column):
+        value = result.get_value(row, column)
+        return None if value is None else value.decode()
+
+    return [tuple(cell(row, column) for column in range(result.nfields)) for row in range(result.ntuples)]
+
+
+def rows(connection, sql):
+    return text_rows(connection.execute(sql.encode()).pgresult)
+
+
+def failure(connection, sql):
+    try:
+        found = rows(connection, sql)
+    except psycopg.Error as error:
+        return error.diag
+    raise AssertionError(f"{sql} gave {found[:5]}, not an error")
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list | None = None
+    rows: list | None = None
+    sqlstate: str | None = None
+
+
+def ask(connection, sql):
+    """Rows are sorted here unless the query ends by saying that their order counts."""
+    try:
+        result = connection.execute(sql.encode()).pgresult
+    except psycopg.Error as error:
+        assert error.sqlstate, error
+        return Answer(sqlstate=error.sqlstate)
+    columns = [(result.fname(i).decode(), result.ftype(i), result.fmod(i)) for i in range(result.nfields)]
+    found = text_rows(result)
+    is_ordered = "ORDER BY" in sql and sql.rfind("ORDER BY") > sql.rfind("FROM")
+    return Answer(columns, found if is_ordered else sorted(found, key=repr))
+
+
+class Federation:
+    def __init__(self, gateway, sources, oracle):
+        self.gateway, self.sources, self.oracle = gateway, sources, oracle
+        self.client = connect(gateway.url)
+        self.unpushed = connect(gateway.url, options="-c tufa.pushdown=off")
+        self.reference = connect(oracle.url)
+
+    def close(self):
+        for connection in (self.client, self.unpushed, self.reference):
+            connection.close()
+
+    def add_table(self, source, name, columns, data, oracle_columns=None):
+        self.sources[source].run(f"CREATE TABLE {name} ({columns})")
+        self.sources[source].insert(name, data)
+        self.oracle.run(f"CREATE TABLE {source}.{name} ({oracle_columns or columns})")
+        self.oracle.insert(f"{source}.{name}", data)
+
+    def rows(self, sql):
+        return rows(self.client, sql)
+
+    def plan(self, sql):
+        return "\n".join(line for (line,) in self.rows(f"EXPLAIN {sql}"))
+
+    def check(self, sql, may_skip_errors=False):
+        """Returns the answer, which must be Postgres's with pushdown on and off."""
+        expected = ask(self.reference, sql)
+        if not (may_skip_errors and expected.sqlstate):
+            for connection in (self.client, self.unpushed):
+                got = ask(connection, sql)
+                assert got == expected, f"{sql}\n{'' if got.sqlstate else self.plan(sql)}\n{got}\nis not\n{expected}"
+        return expected
