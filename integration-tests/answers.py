@@ -1,5 +1,6 @@
 """Asks the gateway and a plain Postgres the same things, and compares the answers as text."""
 
+import re
 from dataclasses import dataclass
 
 import psycopg
@@ -36,8 +37,13 @@ class Answer:
     sqlstate: str | None = None
 
 
+def is_ordered(sql):
+    outer, brackets = re.subn(r"\([^()]*\)", "", sql)
+    return is_ordered(outer) if brackets else "ORDER BY" in sql
+
+
 def ask(connection, sql):
-    """Rows are sorted here unless the query ends by saying that their order counts."""
+    """Rows are sorted here unless the outermost query has an ORDER BY."""
     try:
         result = connection.execute(sql.encode()).pgresult
     except psycopg.Error as error:
@@ -45,8 +51,7 @@ def ask(connection, sql):
         return Answer(sqlstate=error.sqlstate)
     columns = [(result.fname(i).decode(), result.ftype(i), result.fmod(i)) for i in range(result.nfields)]
     found = text_rows(result)
-    is_ordered = "ORDER BY" in sql and sql.rfind("ORDER BY") > sql.rfind("FROM")
-    return Answer(columns, found if is_ordered else sorted(found, key=repr))
+    return Answer(columns, found if is_ordered(sql) else sorted(found, key=repr))
 
 
 class Federation:

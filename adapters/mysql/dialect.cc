@@ -67,10 +67,24 @@ bool index_can_find_time(const Call& call) {
   });
 }
 
+/// To search an index, a server rounds a constant to the column's type, and may then take 1.01 for equal to 1.005.
+bool constant_does_not_fit(const Call& call) {
+  Type type = call.args[0].type;
+  return std::ranges::any_of(call.args.subspan(1), [&](const Operand& arg) {
+    if (arg.constant == nullptr || arg.constant->is_null()) return false;
+    const Numeric& number = arg.constant->get<Numeric>();
+    return !type.has_modifier() || number.rounded(type.scale()) != number ||
+           (!number.is_zero() && number.magnitude() > type.precision() - type.scale());
+  });
+}
+
 bool only_widens(const Call& call) { return exact_numbers.contains(call.result.id); }
 
 std::vector<Translation> translations_for(Flavor flavor) {
   return {
+      {comparisons, numeric, "{0} + 0 {f} {1}", exact, constant_does_not_fit},
+      {"IN", numeric, "{0} + 0 IN ({rest})", exact, constant_does_not_fit},
+      {"IS NOT DISTINCT FROM", numeric, "{0} + 0 <=> {1}", exact, constant_does_not_fit},
       {comparisons, plain, "{0} {f} {1}"},
       {"IN", plain, "{0} IN ({rest})"},
       {"IS NOT DISTINCT FROM", plain, "{0} <=> {1}"},

@@ -57,9 +57,9 @@ std::optional<Expr> widened_operand(Expr expr) {
 std::optional<Expr> narrowed_constant(ExprBuilder& b, Expr constant, TypeId type) {
   if (!is_constant(constant)) return std::nullopt;
   Expr narrow = simplify(b, b.cast(constant, type));
-  return simplify(b, b.call("=", {b.cast(narrow, constant.type().id), constant})).is_boolean(true) || narrow.is_null()
-             ? std::optional(narrow)
-             : std::nullopt;
+  if (!is_constant(narrow)) return std::nullopt;
+  bool is_equal = narrow.is_null() || evaluate(b, b.cast(narrow, constant.type().id)).compare(*constant.as_constant()) == 0;
+  return is_equal ? std::optional(narrow) : std::nullopt;
 }
 
 /// `id::bigint IN (1, 2)` becomes `id IN (1, 2)`, for which a source can use an index. Likewise for comparisons.
@@ -97,6 +97,9 @@ Expr simplify_call(ExprBuilder& b, Expr call) {
   if (call.is_call_to(function_name::relabel)) return call[0];
   if (std::optional<Expr> folded = fold(b, call)) return *folded;
   if (call.is_comparison()) return simplify_comparison(b, call);
+  if (call.is_call_to(function_name::is_distinct) || call.is_call_to(function_name::is_not_distinct)) {
+    return is_constant(call[0]) ? b.with_args(call, {call[1], call[0]}) : call;
+  }
   return call.is_call_to(function_name::negation) ? simplify_negation(b, call) : call;
 }
 
