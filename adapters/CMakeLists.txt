@@ -6,3 +6,5 @@ tufa_library(adapters
     sqlite/adapter.cc sqlite/catalog.cc sqlite/database.cc sqlite/dialect.cc sqlite/rows.cc
   PUBLIC tufa::conventions
   PRIVATE Boost::headers ${MYSQL_CONNECTOR_LIBRARY} PkgConfig::libpq PkgConfig::sqlite)
+
+tufa_test(plan SOURCES plan_test.cc LIBRARIES tufa::adapters tufa::sql)

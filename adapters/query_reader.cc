@@ -29,7 +29,8 @@ StreamPtr QueryReader::read(ReadRequest request) {
 
 // Every query takes its connections in the order of the sources' names, so no two can wait for each other.
 void QueryReader::start() {
-  for (auto& [name, channel] : channels_) channel->start(std::make_shared<Lease>(find_source_(name).pool(), cancellation_));
+  for (auto& [name, channel] : channels_)
+    channel->start(std::make_shared<Lease>(find_source_(name).pool(), cancellation_));
 }
 
 }  // namespace tufa

@@ -42,12 +42,14 @@ void Source::check_health(const Cancellation& cancellation) {
 }
 
 Names Source::schema_names(Look look, const Cancellation& cancellation) {
-  return look_up<Names>([&]() -> auto& { return schema_names_; }, look, cancellation, &Connection::schema_names);
+  return look_up<Names>(
+      [&]() -> auto& { return schema_names_; }, look, cancellation, &Connection::schema_names);
 }
 
 Names Source::table_names(const std::string& schema, Look look, const Cancellation& cancellation) {
   auto load = [schema](Connection& connection) { return connection.table_names(schema); };
-  return look_up<Names>([&]() -> auto& { return table_names_[schema]; }, look, cancellation, load);
+  return look_up<Names>(
+      [&]() -> auto& { return table_names_[schema]; }, look, cancellation, load);
 }
 
 TablePtr Source::table(const std::string& schema, const std::string& name, const Cancellation& cancellation) {
@@ -57,7 +59,11 @@ TablePtr Source::table(const std::string& schema, const std::string& name, const
     if (table->primary_key.size() == 1) table->columns[table->primary_key[0]].distinct_values = table->rows;
     return table;
   };
-  return look_up<TablePtr>([&]() -> auto& { return tables_[{schema, name}]; }, Look::cached, cancellation, load);
+  return look_up<TablePtr>(
+      [&]() -> auto& {
+        return tables_[{schema, name}];
+      },
+      Look::cached, cancellation, load);
 }
 
 void Source::expire_catalog() {

@@ -7,3 +7,5 @@ tufa_library(conventions
     enumerable/unions.cc enumerable/values.cc
     remote/dialect.cc remote/sql_convention.cc remote/sql_writer.cc remote/translator.cc
   PUBLIC tufa::optimizer)
+
+tufa_test(conventions SOURCES enumerable/key_table_test.cc LIBRARIES tufa::conventions)

@@ -18,7 +18,8 @@ Rules SourceConvention::scan_rules() const {
   // The converter keeps the source's order, so an order that is required of it is required of the source.
   auto convert = [this](Match& match, const Subset& set) -> std::optional<Rel> {
     if (set.representative.home() != this) return std::nullopt;
-    return match.b.implement(Converter{set.representative, set.columns()}, match.required, {this, match.required.order});
+    return match.b.implement(Converter{set.representative, set.columns()}, match.required,
+                             {this, match.required.order});
   };
   return {rule("scan_in_source", scan_in_source, this), rule("convert", convert, &enumerable())};
 }

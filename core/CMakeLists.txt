@@ -8,3 +8,5 @@ tufa_library(core
     types/scalar_text.cc types/scanner.cc types/text.cc types/time_zone.cc
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE absl::time PkgConfig::gmp PkgConfig::utf8proc)
+
+tufa_test(core SOURCES numeric_test.cc resources_test.cc values_test.cc LIBRARIES tufa::core)

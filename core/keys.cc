@@ -86,7 +86,8 @@ void mark_differences(const Column& column, const Vector& stored, std::span<cons
 
 Comparer comparer(TypeId type) {
   return with_native_type(type, []<class T>(const T&) -> Comparer {
-    return [](const Vector& a, size_t i, const Vector& b, size_t j) { return sql_compare<T>(a.get<T>(i), b.get<T>(j)); };
+    return
+        [](const Vector& a, size_t i, const Vector& b, size_t j) { return sql_compare<T>(a.get<T>(i), b.get<T>(j)); };
   });
 }
 

@@ -85,10 +85,9 @@ decltype(auto) with_native_type(TypeId type, Visit visit) {
 /// Calls `visit(T{})` for each C++ type.
 template <class Visit>
 void for_each_native_type(Visit visit) {
-  [&](auto... samples) {
-    (visit(samples), ...);
-  }(bool{}, int16_t{}, int32_t{}, int64_t{}, Numeric{}, float{}, double{}, Text{}, PaddedText{}, Bytes{}, Date{},
-    Timestamp{}, TimestampTz{}, Interval{});
+  [&](auto... samples) { (visit(samples), ...); }(bool{}, int16_t{}, int32_t{}, int64_t{}, Numeric{}, float{}, double{},
+                                                  Text{}, PaddedText{}, Bytes{}, Date{}, Timestamp{}, TimestampTz{},
+                                                  Interval{});
 }
 
 /// SQL's order, which is total: NaN equals itself and comes last.

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import psycopg
 
 
-def connect(url, **options):
-    return psycopg.connect(url, autocommit=True, prepare_threshold=None, **options)
+def connect(url, options=""):
+    """The timeout turns a hang into a failure."""
+    return psycopg.connect(url, autocommit=True, prepare_threshold=None, options=f"-c statement_timeout=60s {options}")
 
 
 def text_rows(result):

@@ -50,7 +50,10 @@ def federation(postgres, mysql, tmp_path_factory):
     }
     sources["lite"].run("PRAGMA journal_mode = WAL")
     oracle = postgres.create_database(f"{name}_oracle")
-    oracle.run(*(f"CREATE SCHEMA {source}" for source in sources), f"ALTER DATABASE {oracle.name} SET search_path = my, pg, lite")
+    oracle.run(
+        *(f"CREATE SCHEMA {source}" for source in sources),
+        f"ALTER DATABASE {oracle.name} SET search_path = my, pg, lite",
+    )
     with run_gateway({source: {"url": database.url} for source, database in sources.items()}) as gateway:
         with contextlib.closing(Federation(gateway, sources, oracle)) as federation:
             yield federation
@@ -62,7 +65,9 @@ def api(tmp_path_factory):
     folder = tmp_path_factory.mktemp("generated")
     plugin = "--plugin=protoc-gen-grpc=/usr/bin/grpc_python_plugin"
     protos = (ROOT / "proto").rglob("*.proto")
-    subprocess.run(["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", f"--grpc_out={folder}", plugin, *protos], check=True)
+    subprocess.run(
+        ["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", f"--grpc_out={folder}", plugin, *protos], check=True
+    )
     sys.path.append(str(folder))
     for module in ("admin_pb2_grpc", "query_pb2_grpc"):
         __import__(f"tufa.v1.{module}")

@@ -48,7 +48,9 @@ def run_gateway(sources: Mapping[str, Mapping[str, object]], **server: object) -
         config, log = Path(folder, "tufa.toml"), Path(folder, "log")
         with config.open("w") as file:
             for table, keys in tables.items():
-                print(f"[{table}]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items()), sep="\n", file=file)
+                print(
+                    f"[{table}]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items()), sep="\n", file=file
+                )
         with log.open("w") as file:
             process = subprocess.Popen([TUFA, "serve", "--config", config], stderr=file, start_new_session=True)
 

@@ -9,3 +9,5 @@ tufa_library(optimizer
     rules/union_rules.cc
     volcano/memo.cc volcano/search.cc
   PUBLIC tufa::core absl::inlined_vector)
+
+tufa_test(optimizer SOURCES volcano/memo_test.cc LIBRARIES tufa::optimizer)

@@ -18,3 +18,5 @@ add_executable(tufa cli/main.cc)
 set_target_properties(tufa PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_options(tufa PRIVATE ${TUFA_WARNINGS})
 target_link_libraries(tufa PRIVATE tufa::server CLI11::CLI11)
+
+tufa_test(engine SOURCES engine/session_test.cc LIBRARIES tufa::engine)

@@ -80,7 +80,8 @@ Relation bind_query(Binding& binding, const PgQuery__SelectStmt& select) {
   if (select.into_clause != nullptr) throw read_only("SELECT INTO");
   if (select.n_locking_clause > 0) throw read_only("SELECT FOR UPDATE or FOR SHARE");
   if (select.n_values_lists > 0) {
-    return SelectBinder(binding, select, bind_values(binding, {select.values_lists, select.n_values_lists})).bind_tail();
+    return SelectBinder(binding, select, bind_values(binding, {select.values_lists, select.n_values_lists}))
+        .bind_tail();
   }
   if (select.op != PG_QUERY__SET_OPERATION__SETOP_NONE) {
     return SelectBinder(binding, select, bind_union(binding, select)).bind_tail();

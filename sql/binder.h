@@ -24,6 +24,7 @@ class Catalog {
 
 /// Resolves names and types by PostgreSQL's rules, and gives the query as algebra.
 /// A parameter of unknown type is read like a quoted literal.
-Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog, std::span<const Value> parameters = {});
+Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog,
+                     std::span<const Value> parameters = {});
 
 }  // namespace tufa

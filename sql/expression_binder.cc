@@ -269,7 +269,8 @@ Expr ExpressionBinder::current_time(const PgQuery__SQLValueFunction& function) {
   switch (function.op) {
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_DATE: return b_.cast(now, TypeId::date);
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIMESTAMP:
-    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIMESTAMP_N: return b_.cast(now, {TypeId::timestamptz, decimals});
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIMESTAMP_N:
+      return b_.cast(now, {TypeId::timestamptz, decimals});
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP:
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP_N: return b_.cast(now, {TypeId::timestamp, decimals});
     default: throw not_supported(to_upper(binding_.tree.token_at(function.location)));
@@ -292,7 +293,8 @@ Expr ExpressionBinder::function_call(const PgQuery__FuncCall& call) {
 }
 
 Expr ExpressionBinder::aggregate_call(const std::string& name, const PgQuery__FuncCall& call) {
-  if (aggregates_ == nullptr) throw SqlError(sqlstate::grouping_error, "aggregate functions are not allowed in {}", clause_);
+  if (aggregates_ == nullptr)
+    throw SqlError(sqlstate::grouping_error, "aggregate functions are not allowed in {}", clause_);
   if (call.n_agg_order > 0) throw not_supported("ORDER BY in an aggregate");
 
   AggregateCall bound{.distinct = call.agg_distinct != 0};
@@ -301,7 +303,8 @@ Expr ExpressionBinder::aggregate_call(const std::string& name, const PgQuery__Fu
   if (bound.args.empty() && call.agg_star == 0) {
     throw SqlError(sqlstate::wrong_object_type, "{}(*) must be used to call a parameterless aggregate function", name);
   }
-  if (call.agg_filter != nullptr) bound.filter = ExpressionBinder(binding_, scope_, "FILTER").bind_condition(*call.agg_filter);
+  if (call.agg_filter != nullptr)
+    bound.filter = ExpressionBinder(binding_, scope_, "FILTER").bind_condition(*call.agg_filter);
 
   for (const AggregateCall& earlier : aggregates_->calls) {
     bound.column = earlier.column;

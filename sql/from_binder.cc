@@ -14,8 +14,9 @@ Range aliased(Range range, const PgQuery__Alias* alias) {
   range.name = alias->aliasname;
   range.source.clear();
   if (alias->n_colnames > range.fields.size()) {
-    throw SqlError(sqlstate::invalid_column_reference, R"(table "{}" has {} columns available but {} columns specified)",
-                   range.name, range.fields.size(), alias->n_colnames);
+    throw SqlError(sqlstate::invalid_column_reference,
+                   R"(table "{}" has {} columns available but {} columns specified)", range.name, range.fields.size(),
+                   alias->n_colnames);
   }
   for (size_t i = 0; i < alias->n_colnames; ++i) range.fields[i].name = alias->colnames[i]->string->sval;
   return range;
@@ -39,7 +40,8 @@ FromClause bind_table(Binding& binding, const PgQuery__RangeVar& reference) {
   const ColumnList& columns = scan.as<Scan>()->outputs;
 
   Range range{.name = table->name, .source = table->source};
-  for (size_t i = 0; i < columns.size(); ++i) range.fields.push_back({table->columns[i].name, binding.b.column(columns[i])});
+  for (size_t i = 0; i < columns.size(); ++i)
+    range.fields.push_back({table->columns[i].name, binding.b.column(columns[i])});
   for (size_t position : table->primary_key) range.primary_key.add(columns[position]);
   return {scan, Scope::of(aliased(std::move(range), reference.alias))};
 }
@@ -60,7 +62,8 @@ Field take_using_field(std::vector<Field>& fields, const std::string& name, std:
                    name, side);
   }
   if (found.size() > 1) {
-    throw SqlError(sqlstate::ambiguous_column, R"(common column name "{}" appears more than once in {} table)", name, side);
+    throw SqlError(sqlstate::ambiguous_column, R"(common column name "{}" appears more than once in {} table)", name,
+                   side);
   }
   Field field = fields[found[0]];
   fields.erase(fields.begin() + static_cast<int>(found[0]));
@@ -79,7 +82,9 @@ Expr merged_value(Builder& b, PgQuery__JoinType type, Expr left, Expr right) {
   Type common = unify(b, both, "JOIN/USING");
   if (type == PG_QUERY__JOIN_TYPE__JOIN_FULL) return b.special_form(ExprKind::coalesce, common, both);
   bool only_left_is_cast = both[0] != left && both[1] == right;
-  return both[type == PG_QUERY__JOIN_TYPE__JOIN_RIGHT || (type == PG_QUERY__JOIN_TYPE__JOIN_INNER && only_left_is_cast) ? 1 : 0];
+  return both[type == PG_QUERY__JOIN_TYPE__JOIN_RIGHT || (type == PG_QUERY__JOIN_TYPE__JOIN_INNER && only_left_is_cast)
+                  ? 1
+                  : 0];
 }
 
 FromClause bind_join(Binding& binding, const PgQuery__JoinExpr& join) {
@@ -96,7 +101,8 @@ FromClause bind_join(Binding& binding, const PgQuery__JoinExpr& join) {
     scope.fields.push_back({name, merged_value(b, join.jointype, from_left, from_right)});
     on.add(b.call("=", {from_left, from_right}));
   }
-  if (join.join_using_alias != nullptr) scope.add_ranges(Scope::of(aliased({.fields = scope.fields}, join.join_using_alias)));
+  if (join.join_using_alias != nullptr)
+    scope.add_ranges(Scope::of(aliased({.fields = scope.fields}, join.join_using_alias)));
   append_all(scope.fields, left.scope.fields);
   append_all(scope.fields, right.scope.fields);
   if (join.quals != nullptr) on = ExpressionBinder(binding, scope, "JOIN/ON").bind_condition(*join.quals);

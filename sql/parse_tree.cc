@@ -120,9 +120,11 @@ std::string builtin_name(Nodes parts) {
 
 int location_of(const Node& node) {
   const ProtobufCMessage& content = content_of(node);
-  const ProtobufCFieldDescriptor* field = protobuf_c_message_descriptor_get_field_by_name(content.descriptor, "location");
+  const ProtobufCFieldDescriptor* field =
+      protobuf_c_message_descriptor_get_field_by_name(content.descriptor, "location");
   int location = -1;
-  if (field != nullptr) std::memcpy(&location, reinterpret_cast<const char*>(&content) + field->offset, sizeof location);
+  if (field != nullptr)
+    std::memcpy(&location, reinterpret_cast<const char*>(&content) + field->offset, sizeof location);
   return location;
 }
 

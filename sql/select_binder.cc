@@ -51,13 +51,15 @@ Relation SelectBinder::bind_tail() {
 void SelectBinder::bind_target(const PgQuery__ResTarget& target) {
   const Node& node = *target.val;
   bool is_reference = node.node_case == PG_QUERY__NODE__NODE_COLUMN_REF;
-  if (!is_reference || node.column_ref->fields[node.column_ref->n_fields - 1]->node_case != PG_QUERY__NODE__NODE_A_STAR) {
+  if (!is_reference ||
+      node.column_ref->fields[node.column_ref->n_fields - 1]->node_case != PG_QUERY__NODE__NODE_A_STAR) {
     Expr value = ExpressionBinder(binding_, scope_, "SELECT", &aggregates_).bind(node);
     targets_.push_back({*target.name != '\0' ? target.name : default_column_name(node), value});
     return;
   }
   located(target.location, [&] {
-    if (select_.n_from_clause == 0) throw SqlError(sqlstate::syntax_error, "SELECT * with no tables specified is not valid");
+    if (select_.n_from_clause == 0)
+      throw SqlError(sqlstate::syntax_error, "SELECT * with no tables specified is not valid");
     std::vector<Identifier> qualifiers = binding_.name_of(*node.column_ref);
     append_all(targets_, qualifiers.empty() ? scope_.fields : scope_.range(qualifiers).fields);
   });
@@ -109,7 +111,8 @@ std::vector<Field> SelectBinder::bind_group_keys() {
     std::optional<size_t> output = is_input ? std::nullopt : find_output(*item, "GROUP BY");
     if (!output) return {"group_key", ExpressionBinder(binding_, scope_, "GROUP BY").bind(*item)};
     if (targets_[*output].value.columns().intersects(results)) {
-      throw SqlError(sqlstate::grouping_error, "aggregate functions are not allowed in GROUP BY").at(location_of(*item));
+      throw SqlError(sqlstate::grouping_error, "aggregate functions are not allowed in GROUP BY")
+          .at(location_of(*item));
     }
     return targets_[*output];
   });
@@ -153,7 +156,8 @@ void SelectBinder::apply_distinct() {
   if (select_.distinct_clause[0]->node_case != PG_QUERY__NODE__NODE__NOT_SET) throw not_supported("DISTINCT ON");
   for (const SortItem& item : sort_items_) {
     if (item.target < output_count_) continue;
-    throw SqlError(sqlstate::invalid_column_reference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
+    throw SqlError(sqlstate::invalid_column_reference,
+                   "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
         .at(location_of(*item.syntax->node));
   }
   ColumnSet keys(compute(b_, rel_, targets_));

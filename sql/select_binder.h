@@ -8,7 +8,12 @@ namespace tufa {
 class SelectBinder {
  public:
   SelectBinder(Binding& binding, const PgQuery__SelectStmt& select, FromClause from)
-      : binding_(binding), b_(binding.b), select_(select), rel_(from.rel), scope_(std::move(from.scope)), order_(std::move(from.order)) {}
+      : binding_(binding),
+        b_(binding.b),
+        select_(select),
+        rel_(from.rel),
+        scope_(std::move(from.scope)),
+        order_(std::move(from.order)) {}
 
   Relation bind_select();
   /// For VALUES and UNION, which have only ORDER BY and LIMIT left to bind. All of the scope is the output.

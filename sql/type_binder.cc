@@ -55,7 +55,8 @@ Type bind_type(const PgQuery__TypeName& name) {
     if (name.n_array_bounds > 0) throw not_supported("an array type");
     std::string text = builtin_name({name.names, name.n_names});
     std::optional<TypeId> id = type_named(text);
-    if (id && id != TypeId::unknown) return with_modifiers(*id, map_to_vector(Nodes(name.typmods, name.n_typmods), modifier_of));
+    if (id && id != TypeId::unknown)
+      return with_modifiers(*id, map_to_vector(Nodes(name.typmods, name.n_typmods), modifier_of));
     if (postgres_has_type(text)) throw not_supported("type " + text);
     throw SqlError(sqlstate::undefined_object, R"(type "{}" does not exist)", text);
   });

@@ -10,7 +10,8 @@ namespace {
 
 class MySqlConnection final : public Connection {
  public:
-  MySqlConnection(Client client, const SourceConvention& convention) : client_(std::move(client)), convention_(convention) {}
+  MySqlConnection(Client client, const SourceConvention& convention)
+      : client_(std::move(client)), convention_(convention) {}
 
   std::vector<std::string> schema_names() override { return list_schemas(client_); }
   std::vector<std::string> table_names(const std::string& schema) override { return list_tables(client_, schema); }

@@ -49,7 +49,8 @@ Address Address::parse(std::string_view url) {
   std::string_view database = cut_off(host, host.find('/'));
   std::string_view port = cut_off(host, host.find(':', host.starts_with('[') ? host.find(']') : 0));
 
-  Address address{.user = percent_decoded(login), .password = percent_decoded(password), .database = percent_decoded(database)};
+  Address address{
+      .user = percent_decoded(login), .password = percent_decoded(password), .database = percent_decoded(database)};
   if (!host.empty()) address.host = host;
   if (uint16_t number = 0; read_number(port, 10, number) && number != 0) {
     address.port = number;
@@ -57,7 +58,8 @@ Address Address::parse(std::string_view url) {
     throw malformed("has a port that is not a number from 1 to 65535");
   }
   if (address.database.empty()) throw malformed("names no database");
-  if (std::string_view socket = cut_off(query, query.find('=')); query == "socket" && socket.find('&') == std::string_view::npos) {
+  if (std::string_view socket = cut_off(query, query.find('='));
+      query == "socket" && socket.find('&') == std::string_view::npos) {
     address.socket = percent_decoded(socket);
   } else if (!query.empty()) {
     throw malformed("has an option other than socket");

@@ -20,8 +20,9 @@ std::string in_schema(const std::string& schema) {
 /// information_schema may compare names without regard to case, though tables can differ by it alone.
 std::vector<Row> about(const Client& client, const Table& table, std::string_view view, std::string_view fields,
                        std::string_view rest = "") {
-  std::vector<Row> rows = client.query(fmt::format("SELECT {}, table_name FROM information_schema.{} WHERE {} AND table_name = {} {}",
-                                                   fields, view, in_schema(table.schema), text_literal(table.name), rest));
+  std::vector<Row> rows =
+      client.query(fmt::format("SELECT {}, table_name FROM information_schema.{} WHERE {} AND table_name = {} {}",
+                               fields, view, in_schema(table.schema), text_literal(table.name), rest));
   std::erase_if(rows, [&](const Row& row) { return row.back() != table.name; });
   return rows;
 }
@@ -84,8 +85,10 @@ std::vector<std::string> list_tables(const Client& client, const std::string& sc
 }
 
 void describe_table(const Client& client, Table& table) {
-  table.columns = map_to_vector(about(client, table, "columns", column_fields, "ORDER BY ordinal_position"), column_from);
-  if (table.columns.empty()) throw SqlError(sqlstate::source_schema_changed, R"(table "{}" has no columns that can be read)", table.name);
+  table.columns =
+      map_to_vector(about(client, table, "columns", column_fields, "ORDER BY ordinal_position"), column_from);
+  if (table.columns.empty())
+    throw SqlError(sqlstate::source_schema_changed, R"(table "{}" has no columns that can be read)", table.name);
   for (const Row& row : about(client, table, "tables", "table_rows")) {
     if (!row[0].empty()) table.rows = parse_number<double>(row[0]);
   }

@@ -54,7 +54,8 @@ std::vector<std::vector<std::string>> query_on(sql::Connection& connection, cons
 
 /// The id, the user, and the client's host and port. After a restart or a failover, the id alone is someone else's.
 std::vector<std::string> identify_session(sql::Connection& connection, std::string_view id) {
-  auto rows = query_on(connection, fmt::format("SELECT id, user, host FROM information_schema.processlist WHERE id = {} LIMIT 1", id));
+  auto rows = query_on(
+      connection, fmt::format("SELECT id, user, host FROM information_schema.processlist WHERE id = {} LIMIT 1", id));
   return rows.empty() ? std::vector<std::string>() : rows[0];
 }
 
@@ -76,13 +77,13 @@ SqlState state_of(int code) {
     case 1690: return sqlstate::numeric_out_of_range;
     case 1292: return sqlstate::invalid_datetime_format;
     case 1365: return sqlstate::division_by_zero;
-    case 1054:  // No such column.
+    case 1054:                                          // No such column.
     case 1146: return sqlstate::source_schema_changed;  // No such table.
-    case 1053:  // Shutting down.
-    case 1927:  // Killed.
-    case 2006:  // Gone away.
-    case 2013:  // Lost.
-    case 4031: return sqlstate::connection_failure;  // Idle for too long.
+    case 1053:                                          // Shutting down.
+    case 1927:                                          // Killed.
+    case 2006:                                          // Gone away.
+    case 2013:                                          // Lost.
+    case 4031: return sqlstate::connection_failure;     // Idle for too long.
     default: return sqlstate::source_error;
   }
 }
@@ -96,7 +97,8 @@ Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(ser
   execute(fmt::format("SET NAMES utf8mb4 COLLATE {}, {}{}", exact_collation(flavor_), session_settings,
                       flavor_ == Flavor::mariadb ? mariadb_settings : ""));
   execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
-  kill_ = [server = std::move(server), session = identify_session(*connection_, "CONNECTION_ID()"), is_gone = std::make_shared<bool>(false)] {
+  kill_ = [server = std::move(server), session = identify_session(*connection_, "CONNECTION_ID()"),
+           is_gone = std::make_shared<bool>(false)] {
     std::scoped_lock lock(server->control);
     *is_gone = *is_gone || kill_session(server->address, session);
   };
@@ -104,6 +106,8 @@ Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(ser
 
 void Client::execute(const std::string& sql) const { execute_on(*connection_, sql); }
 
-std::vector<std::vector<std::string>> Client::query(const std::string& sql) const { return query_on(*connection_, sql); }
+std::vector<std::vector<std::string>> Client::query(const std::string& sql) const {
+  return query_on(*connection_, sql);
+}
 
 }  // namespace tufa::mysql

@@ -33,14 +33,18 @@ bool is_byte_ordered(const Operand& operand) {
 
 /// A server refuses to compare a column with a constant that its character set cannot hold.
 bool can_hold(std::string_view character_set, std::string_view value) {
-  auto all_bytes = [&](auto allowed) { return std::ranges::all_of(value, [&](uint8_t byte) { return allowed(byte); }); };
+  auto all_bytes = [&](auto allowed) {
+    return std::ranges::all_of(value, [&](uint8_t byte) { return allowed(byte); });
+  };
   if (is_one_of(character_set, {"utf8mb4", "utf16", "utf16le", "utf32"})) return true;
   if (is_one_of(character_set, {"utf8mb3", "utf8", "ucs2"})) return all_bytes([](uint8_t byte) { return byte < 0xf0; });
   if (character_set == "latin1") return all_bytes([](uint8_t byte) { return byte < 0xc0 || byte == 0xc3; });
   return !is_one_of(character_set, {"swe7", "sjis"}) && is_ascii(value);
 }
 
-bool byte_ordered_against_constants(const Call& call) { return is_byte_ordered(call.args[0]) && call.tests_against_constants(); }
+bool byte_ordered_against_constants(const Call& call) {
+  return is_byte_ordered(call.args[0]) && call.tests_against_constants();
+}
 
 bool index_can_find(const Call& call) {
   const NativeColumn& column = native(*call.args[0].column);
@@ -122,7 +126,8 @@ std::vector<Translation> translations_for(Flavor flavor) {
 std::optional<std::string> decimal_literal(const Numeric& number) {
   constexpr int max_digits = 35;
   constexpr int max_scale = 30;
-  bool fits = number.is_finite() && number.scale() <= max_scale && (number.is_zero() || number.magnitude() <= max_digits);
+  bool fits =
+      number.is_finite() && number.scale() <= max_scale && (number.is_zero() || number.magnitude() <= max_digits);
   return fits ? std::optional(number.to_string()) : std::nullopt;
 }
 
@@ -171,7 +176,8 @@ class MySqlDialect final : public Dialect {
     if (about.has_fixed_decimals) return "CAST(" + name + " AS DOUBLE)";
     if (plain.contains(column.type.id)) return read_form(column);
     if (!is_character_string(about) && !is_one_of(about.data_type, {"enum", "set"})) return std::nullopt;
-    return is_character_string(about) && about.character_set == "utf8mb4" ? name : "CONVERT(" + name + " USING utf8mb4)";
+    return is_character_string(about) && about.character_set == "utf8mb4" ? name
+                                                                          : "CONVERT(" + name + " USING utf8mb4)";
   }
 
   std::string read_form(const TableColumn& column) const override {
@@ -180,8 +186,9 @@ class MySqlDialect final : public Dialect {
     // A FLOAT would be printed with six digits.
     if (about.data_type == "float" || about.has_fixed_decimals) return "CAST(" + name + " AS DOUBLE)";
     if (about.data_type == "bit") return "(" + name + " + 0)";
-    bool is_geometry = is_one_of(about.data_type, {"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring",
-                                                   "multipolygon", "geometrycollection", "geomcollection"});
+    bool is_geometry =
+        is_one_of(about.data_type, {"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring",
+                                    "multipolygon", "geometrycollection", "geomcollection"});
     return is_geometry ? "ST_AsText(" + name + ")" : name;
   }
 
@@ -205,7 +212,9 @@ class MySqlDialect final : public Dialect {
 
 const NativeColumn& native(const TableColumn& column) { return std::any_cast<const NativeColumn&>(column.native); }
 
-std::string_view exact_collation(Flavor flavor) { return flavor == Flavor::mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin"; }
+std::string_view exact_collation(Flavor flavor) {
+  return flavor == Flavor::mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+}
 
 std::string text_literal(std::string_view text) {
   bool is_plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '\'' && c != '\\'; });

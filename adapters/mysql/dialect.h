@@ -11,7 +11,7 @@ struct NativeColumn {
   std::string data_type;  // "varchar"
   std::string character_set;
   std::string collation;
-  int64_t max_length = 0;  // In characters, or in bytes for a binary string.
+  int64_t max_length = 0;           // In characters, or in bytes for a binary string.
   bool has_fixed_decimals = false;  // As in DOUBLE(7,2), which compares only those.
 };
 

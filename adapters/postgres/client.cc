@@ -37,7 +37,8 @@ Client::Client(const std::string& url) : connection_(open_connection(url), PQfin
   if (PQstatus(handle()) != CONNECTION_OK) {
     throw SqlError(sqlstate::cannot_connect, "{}", first_line(PQerrorMessage(handle())));
   }
-  PQsetNoticeProcessor(handle(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
+  PQsetNoticeProcessor(
+      handle(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
   cancel_ = [request = std::shared_ptr<PGcancel>(PQgetCancel(handle()), PQfreeCancel)] {
     std::array<char, 256> ignored{};
     PQcancel(request.get(), ignored.data(), ignored.size());
@@ -57,7 +58,8 @@ void Client::execute(const char* sql) const {
 
 std::vector<std::vector<std::string>> Client::query(const char* sql, const std::vector<std::string>& parameters) const {
   std::vector<const char*> values = map_to_vector(parameters, &std::string::c_str);
-  Result result(PQexecParams(handle(), sql, static_cast<int>(values.size()), nullptr, values.data(), nullptr, nullptr, 0));
+  Result result(
+      PQexecParams(handle(), sql, static_cast<int>(values.size()), nullptr, values.data(), nullptr, nullptr, 0));
   if (PQresultStatus(result.get()) != PGRES_TUPLES_OK) throw error(result.get());
   std::vector<std::vector<std::string>> rows(PQntuples(result.get()));
   for (int row = 0; row < std::ssize(rows); ++row) {

@@ -16,17 +16,25 @@ constexpr TypeSet uncollated = numbers | datetime_types | boolean | bytea | inte
 
 const NativeColumn& native(const TableColumn& column) { return std::any_cast<const NativeColumn&>(column.native); }
 
-bool orders_by_bytes(const Operand& operand) { return operand.column != nullptr && native(*operand.column).orders_by_bytes; }
+bool orders_by_bytes(const Operand& operand) {
+  return operand.column != nullptr && native(*operand.column).orders_by_bytes;
+}
 
 // Two columns may have collations that conflict.
-bool column_against_constants(const Call& call) { return call.args[0].column != nullptr && call.tests_against_constants(); }
+bool column_against_constants(const Call& call) {
+  return call.args[0].column != nullptr && call.tests_against_constants();
+}
 
-bool byte_ordered_against_constant(const Call& call) { return orders_by_bytes(call.args[0]) && call.tests_against_constants(); }
+bool byte_ordered_against_constant(const Call& call) {
+  return orders_by_bytes(call.args[0]) && call.tests_against_constants();
+}
 
 bool gives_a_number(const Call& call) { return numbers.contains(call.result.id); }
 
 // The source's session is in UTC, not in the client's time zone.
-bool gives_no_instant(const Call& call) { return call.result.id == date || call.result.id == timestamp || call.result.id == int4 || call.result.id == interval; }
+bool gives_no_instant(const Call& call) {
+  return call.result.id == date || call.result.id == timestamp || call.result.id == int4 || call.result.id == interval;
+}
 
 bool gives_a_string(const Call& call) { return strings.contains(call.result.id); }
 

@@ -84,6 +84,8 @@ class Rows final : public RowStream {
 
 }  // namespace
 
-StreamPtr read_rows(const Client& client, const ReadRequest& request) { return std::make_unique<Rows>(client, request); }
+StreamPtr read_rows(const Client& client, const ReadRequest& request) {
+  return std::make_unique<Rows>(client, request);
+}
 
 }  // namespace tufa::postgres

@@ -32,13 +32,15 @@ std::filesystem::path path_of(const SourceConfig& config) {
   for (std::string_view prefix : {"sqlite://", "sqlite:"}) {
     if (path.starts_with(prefix)) path.remove_prefix(prefix.size());
   }
-  if (path.empty()) throw SqlError(sqlstate::config_file_error, "the URL names no file").with_hint("The form is sqlite:shop.db.");
+  if (path.empty())
+    throw SqlError(sqlstate::config_file_error, "the URL names no file").with_hint("The form is sqlite:shop.db.");
   return std::filesystem::absolute(config.base_directory / path);
 }
 
 class SqliteAdapter final : public Adapter {
  public:
-  explicit SqliteAdapter(const SourceConfig& config) : path_(path_of(config)), convention_("SQLite", config.name, dialect()) {}
+  explicit SqliteAdapter(const SourceConfig& config)
+      : path_(path_of(config)), convention_("SQLite", config.name, dialect()) {}
 
   const SourceConvention& convention() const override { return convention_; }
   std::unique_ptr<Connection> connect() const override { return std::make_unique<SqliteConnection>(path_); }

@@ -6,7 +6,8 @@ Database::Database(const std::filesystem::path& path) {
   sqlite3* opened = nullptr;
   int status = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(opened, sqlite3_close_v2);
-  if (status != SQLITE_OK) throw SqlError(sqlstate::cannot_connect, R"(cannot open "{}": {})", path.string(), sqlite3_errstr(status));
+  if (status != SQLITE_OK)
+    throw SqlError(sqlstate::cannot_connect, R"(cannot open "{}": {})", path.string(), sqlite3_errstr(status));
   constexpr int patience_for_writers_ms = 5000;
   sqlite3_busy_timeout(opened, patience_for_writers_ms);
   // Or else the quoted name of a column that has been dropped would be taken for a string.
@@ -43,7 +44,8 @@ SqlError Database::error() const {
 
 std::string_view text_of(const Prepared& statement, int column) {
   bool is_blob = sqlite3_column_type(statement.get(), column) == SQLITE_BLOB;
-  const void* bytes = is_blob ? sqlite3_column_blob(statement.get(), column) : sqlite3_column_text(statement.get(), column);
+  const void* bytes =
+      is_blob ? sqlite3_column_blob(statement.get(), column) : sqlite3_column_text(statement.get(), column);
   return {static_cast<const char*>(bytes), static_cast<size_t>(sqlite3_column_bytes(statement.get(), column))};
 }
 

@@ -14,7 +14,8 @@ constexpr TypeSet comparable = integer_types | text | date | bytea;
 
 /// The order of text in a UTF-16 database is not Tufa's.
 bool is_in_order(const Operand& operand) {
-  return operand.constant != nullptr || (operand.column != nullptr && (operand.type.id != text || native(*operand.column).is_utf8));
+  return operand.constant != nullptr ||
+         (operand.column != nullptr && (operand.type.id != text || native(*operand.column).is_utf8));
 }
 
 bool is_trusted(const Operand& operand) {

@@ -36,7 +36,8 @@ class Rows final : public RowStream {
     Type type = request().columns[column].type;
     if (!append_if_it_fits(field, stored_as, type, out)) {
       throw SqlError(sqlstate::invalid_text_representation, "{} is not a value of type {}",
-                     stored_as == SQLITE_BLOB ? "a blob" : enquote(printable(text_of(statement_, field)), '"'), type.to_string());
+                     stored_as == SQLITE_BLOB ? "a blob" : enquote(printable(text_of(statement_, field)), '"'),
+                     type.to_string());
     }
   }
 
@@ -75,7 +76,8 @@ class Rows final : public RowStream {
   // Only ISO 8601, which is what SQLite's own functions use, and what makes dates compare as text.
   bool append_time(std::string_view text, Vector& out) const {
     constexpr size_t date_length = 10;
-    if (text.size() < date_length || !is_digit(text[0]) || text[4] != '-' || text[7] != '-' || !is_digit(text[9])) return false;
+    if (text.size() < date_length || !is_digit(text[0]) || text[4] != '-' || text[7] != '-' || !is_digit(text[9]))
+      return false;
     if (out.type() == TypeId::date) {
       out.append(parse_date(text, utc_));
       return text.size() == date_length;
@@ -92,6 +94,8 @@ class Rows final : public RowStream {
 
 }  // namespace
 
-StreamPtr read_rows(const Database& database, const ReadRequest& request) { return std::make_unique<Rows>(database, request); }
+StreamPtr read_rows(const Database& database, const ReadRequest& request) {
+  return std::make_unique<Rows>(database, request);
+}
 
 }  // namespace tufa::sqlite

@@ -11,7 +11,8 @@ namespace {
 /// Stands between any two operators, so that each loop that pulls batches can be cancelled.
 class Checkpoint final : public Stream {
  public:
-  Checkpoint(StreamPtr input, const Cancellation& cancellation) : input_(std::move(input)), cancellation_(cancellation) {}
+  Checkpoint(StreamPtr input, const Cancellation& cancellation)
+      : input_(std::move(input)), cancellation_(cancellation) {}
 
   std::optional<Batch> next() override {
     cancellation_.check();

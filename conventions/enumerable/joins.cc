@@ -26,7 +26,8 @@ bool reads_only(Expr expr, Rel input) { return !expr.columns().empty() && input.
 // Keys are computed for all rows, so one that can raise must be the first condition.
 void take_keys(HashJoin& join, const Conjuncts& on) {
   for (Expr condition : on) {
-    bool may_be_key = condition.is_call_to("=") && !condition.is_volatile() && (!condition.can_raise() || condition == on[0]);
+    bool may_be_key =
+        condition.is_call_to("=") && !condition.is_volatile() && (!condition.can_raise() || condition == on[0]);
     size_t left = may_be_key && reads_only(condition[0], join.left) ? 0 : 1;
     if (may_be_key && reads_only(condition[left], join.left) && reads_only(condition[1 - left], join.right)) {
       join.left_keys.push_back(condition[left]);
@@ -42,7 +43,8 @@ std::vector<Rel> implement_join(Match& match, const Join& logical) {
   std::vector<Rel> plans;
   for (HashJoin join : {HashJoin{logical.left, logical.right, logical.keeps_left(), logical.keeps_right()},
                         HashJoin{logical.right, logical.left, logical.keeps_right(), logical.keeps_left()}}) {
-    bool keeps_order = logical.kind == JoinKind::inner && join.left.columns().contains(columns_of(match.required.order));
+    bool keeps_order =
+        logical.kind == JoinKind::inner && join.left.columns().contains(columns_of(match.required.order));
     if (!match.required.order.empty() && !keeps_order) continue;
     take_keys(join, logical.on);
     join.left = match.b.require(join.left, match.required);

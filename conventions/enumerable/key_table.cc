@@ -63,7 +63,8 @@ std::vector<uint32_t> KeyTable::insert(const Batch& keys, std::vector<uint32_t>*
 }
 
 std::vector<uint32_t> KeyTable::find(const Batch& keys) const {
-  return probe(keys, [](uint32_t /*row*/, size_t /*place*/, uint32_t /*hash*/) { return absent; }, [] {});
+  return probe(
+      keys, [](uint32_t /*row*/, size_t /*place*/, uint32_t /*hash*/) { return absent; }, [] {});
 }
 
 void KeyTable::make_room(size_t key_count) {

@@ -10,7 +10,9 @@ class ProjectStream final : public Stream {
  public:
   ProjectStream(Execution& execution, const Project& project, const ColumnList& wanted)
       : project_(project),
-        evaluator_(execution, ((ColumnSet(wanted) & project.passed) | columns_of(map_to_vector(project.computed, &Assignment::value))).list()),
+        evaluator_(execution, ((ColumnSet(wanted) & project.passed) |
+                               columns_of(map_to_vector(project.computed, &Assignment::value)))
+                                  .list()),
         pick_(with_computed(evaluator_.layout()), wanted),
         input_(execution.open(project.input, evaluator_.layout())) {}
 

@@ -27,7 +27,8 @@ std::weak_ordering RowOrder::compare(const Batch& a, size_t row_of_a, const Batc
 }
 
 // Most comparisons are settled by a number made from the first key, and never touch the values.
-std::vector<uint32_t> RowOrder::first_rows(const RowBuffer& rows, size_t count, const Cancellation& cancellation) const {
+std::vector<uint32_t> RowOrder::first_rows(const RowBuffer& rows, size_t count,
+                                           const Cancellation& cancellation) const {
   struct Entry {
     uint64_t prefix;
     uint32_t row;

@@ -27,7 +27,8 @@ struct DividedFilter {
 DividedFilter divide(const Translator& translator, const Conjuncts& where) {
   DividedFilter parts;
   for (Expr condition : where) {
-    bool may_move = !condition.can_raise() || (parts.kept.empty() && std::ranges::none_of(parts.sent, &Expr::can_raise));
+    bool may_move =
+        !condition.can_raise() || (parts.kept.empty() && std::ranges::none_of(parts.sent, &Expr::can_raise));
     std::optional<Translator::Condition> sent = may_move ? translator.condition(condition) : std::nullopt;
     if (sent) parts.sent.push_back(condition);
     if (!sent || sent->fidelity == Fidelity::superset) parts.kept.push_back(condition);
@@ -70,7 +71,8 @@ Rules SqlConvention::pushdown_rules() const {
     if (filter.input.home() != this) return std::nullopt;
     auto [sent, kept] = divide(Translator(dialect_, match.b.columns()), filter.where);
     if (sent.empty() || kept.empty()) return std::nullopt;
-    return match.b.implement(Filter{match.b.make(Prefilter{{filter.input, sent}}), kept}, match.required, match.required);
+    return match.b.implement(Filter{match.b.make(Prefilter{{filter.input, sent}}), kept}, match.required,
+                             match.required);
   };
   return {
       rule("push_filter", push_filter, this),   rule("push_prefilter", push_prefilter, this),

@@ -12,7 +12,8 @@ namespace {
 /// Adds a plan's operators to one SELECT, from the scan up. Whatever follows a LIMIT starts a new SELECT around it.
 class SqlWriter {
  public:
-  SqlWriter(const Dialect& dialect, const Columns& columns) : dialect_(dialect), columns_(columns), translator_(dialect, columns) {}
+  SqlWriter(const Dialect& dialect, const Columns& columns)
+      : dialect_(dialect), columns_(columns), translator_(dialect, columns) {}
 
   void add(Rel rel) {
     if (const auto* scan = rel.as<Scan>()) return add_scan(*scan->table);
@@ -51,7 +52,8 @@ class SqlWriter {
     for (Expr condition : filter.where) {
       std::string sql = translator_.condition(condition).value().sql;
       bool must_wait = (condition.can_raise() || condition.columns().intersects(raising_)) && !select_.where.empty();
-      select_.where.push_back(must_wait ? fmt::format("CASE WHEN {} THEN {} END", join(select_.where, " AND "), sql) : sql);
+      select_.where.push_back(must_wait ? fmt::format("CASE WHEN {} THEN {} END", join(select_.where, " AND "), sql)
+                                        : sql);
     }
   }
 

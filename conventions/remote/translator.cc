@@ -18,7 +18,8 @@ std::string_view function_of(Expr expr) {
 }
 
 bool fits(const Translation& row, Expr expr, const Call& call) {
-  if (call.args.empty() || !row.types.contains(expr.kind() == ExprKind::case_when ? call.result.id : call.args[0].type.id)) {
+  if (call.args.empty() ||
+      !row.types.contains(expr.kind() == ExprKind::case_when ? call.result.id : call.args[0].type.id)) {
     return false;
   }
   auto mentions = [&](std::string_view placeholder) { return row.sql.find(placeholder) != std::string::npos; };

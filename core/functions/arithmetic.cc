@@ -11,7 +11,8 @@ using enum TypeId;
 template <std::integral T>
 T subtract(T a, T b) {
   T difference{};
-  if (__builtin_sub_overflow(a, b, &difference)) [[unlikely]] throw_out_of_range<T>();
+  if (__builtin_sub_overflow(a, b, &difference)) [[unlikely]]
+    throw_out_of_range<T>();
   return difference;
 }
 
@@ -21,21 +22,25 @@ void add_integer_arithmetic(Functions& functions) {
   functions.strict("-", [](T a, T b) { return subtract(a, b); });
   functions.strict("*", [](T a, T b) {
     T product{};
-    if (__builtin_mul_overflow(a, b, &product)) [[unlikely]] throw_out_of_range<T>();
+    if (__builtin_mul_overflow(a, b, &product)) [[unlikely]]
+      throw_out_of_range<T>();
     return product;
   });
   // The machine traps on the smallest value divided by -1.
   constexpr auto quotient = [](T a, T b) {
-    if (b == 0) [[unlikely]] throw_division_by_zero();
+    if (b == 0) [[unlikely]]
+      throw_division_by_zero();
     return b == -1 ? subtract<T>(0, a) : static_cast<T>(a / b);
   };
   constexpr auto remainder = [](T a, T b) {
-    if (b == 0) [[unlikely]] throw_division_by_zero();
+    if (b == 0) [[unlikely]]
+      throw_division_by_zero();
     return static_cast<T>(b == -1 ? 0 : a % b);
   };
   functions.strict("/", quotient, Raises::for_some_divisors);
   functions.strict("%", remainder, Raises::for_some_divisors);
-  functions.strict("+", [](T a) { return a; }, Raises::never);
+  functions.strict(
+      "+", [](T a) { return a; }, Raises::never);
   functions.strict("-", [](T a) { return subtract<T>(0, a); });
   functions.strict("abs", [](T a) { return a < 0 ? subtract<T>(0, a) : a; });
 }
@@ -44,42 +49,65 @@ template <std::floating_point T>
 void add_float_arithmetic(Functions& functions) {
   functions.strict("+", [](T a, T b) { return checked_add(a, b); });
   functions.strict("-", [](T a, T b) { return checked_add(a, -b); });
-  functions.strict("*", [](T a, T b) { return checked_float(a * b, std::isinf(a) || std::isinf(b), a == 0 || b == 0); });
+  functions.strict("*",
+                   [](T a, T b) { return checked_float(a * b, std::isinf(a) || std::isinf(b), a == 0 || b == 0); });
   functions.strict("/", [](T a, T b) {
-    if (b == 0 && !std::isnan(a)) [[unlikely]] throw_division_by_zero();
+    if (b == 0 && !std::isnan(a)) [[unlikely]]
+      throw_division_by_zero();
     return checked_float(a / b, std::isinf(a), a == 0 || std::isinf(b));
   });
-  functions.strict("+", [](T a) { return a; }, Raises::never);
-  functions.strict("-", [](T a) { return -a; }, Raises::never);
-  functions.strict("abs", [](T a) { return std::abs(a); }, Raises::never);
+  functions.strict(
+      "+", [](T a) { return a; }, Raises::never);
+  functions.strict(
+      "-", [](T a) { return -a; }, Raises::never);
+  functions.strict(
+      "abs", [](T a) { return std::abs(a); }, Raises::never);
 }
 
 // Numeric overflows only past 131,072 digits, which is not worth keeping every price computation in its place.
 void add_numeric_arithmetic(Functions& functions) {
   using N = const Numeric&;
-  functions.strict("+", [](N a, N b) { return a + b; }, Raises::never);
-  functions.strict("-", [](N a, N b) { return a - b; }, Raises::never);
-  functions.strict("*", [](N a, N b) { return a * b; }, Raises::never);
-  functions.strict("/", [](N a, N b) { return a / b; }, Raises::for_some_divisors);
-  functions.strict("%", [](N a, N b) { return a % b; }, Raises::for_some_divisors);
-  functions.strict("+", [](N a) { return a; }, Raises::never);
-  functions.strict("-", [](N a) { return -a; }, Raises::never);
-  functions.strict("abs", [](N a) { return a.sign() < 0 ? -a : a; }, Raises::never);
+  functions.strict(
+      "+", [](N a, N b) { return a + b; }, Raises::never);
+  functions.strict(
+      "-", [](N a, N b) { return a - b; }, Raises::never);
+  functions.strict(
+      "*", [](N a, N b) { return a * b; }, Raises::never);
+  functions.strict(
+      "/", [](N a, N b) { return a / b; }, Raises::for_some_divisors);
+  functions.strict(
+      "%", [](N a, N b) { return a % b; }, Raises::for_some_divisors);
+  functions.strict(
+      "+", [](N a) { return a; }, Raises::never);
+  functions.strict(
+      "-", [](N a) { return -a; }, Raises::never);
+  functions.strict(
+      "abs", [](N a) { return a.sign() < 0 ? -a : a; }, Raises::never);
 }
 
 void add_rounding(Functions& functions) {
   using N = const Numeric&;
   using enum Numeric::Rounding;
-  functions.strict("round", [](N a) { return a.rounded(0); }, Raises::never);
-  functions.strict("round", [](N a, int32_t scale) { return a.rounded(scale); }, Raises::never);
-  functions.strict("trunc", [](N a) { return a.rounded(0, toward_zero); }, Raises::never);
-  functions.strict("trunc", [](N a, int32_t scale) { return a.rounded(scale, toward_zero); }, Raises::never);
-  functions.strict("floor", [](N a) { return a.rounded(0, down); }, Raises::never);
-  functions.strict("ceil", [](N a) { return a.rounded(0, up); }, Raises::never);
-  functions.strict("round", [](double a) { return std::rint(a); }, Raises::never);
-  functions.strict("trunc", [](double a) { return std::trunc(a); }, Raises::never);
-  functions.strict("floor", [](double a) { return std::floor(a); }, Raises::never);
-  functions.strict("ceil", [](double a) { return std::ceil(a); }, Raises::never);
+  functions.strict(
+      "round", [](N a) { return a.rounded(0); }, Raises::never);
+  functions.strict(
+      "round", [](N a, int32_t scale) { return a.rounded(scale); }, Raises::never);
+  functions.strict(
+      "trunc", [](N a) { return a.rounded(0, toward_zero); }, Raises::never);
+  functions.strict(
+      "trunc", [](N a, int32_t scale) { return a.rounded(scale, toward_zero); }, Raises::never);
+  functions.strict(
+      "floor", [](N a) { return a.rounded(0, down); }, Raises::never);
+  functions.strict(
+      "ceil", [](N a) { return a.rounded(0, up); }, Raises::never);
+  functions.strict(
+      "round", [](double a) { return std::rint(a); }, Raises::never);
+  functions.strict(
+      "trunc", [](double a) { return std::trunc(a); }, Raises::never);
+  functions.strict(
+      "floor", [](double a) { return std::floor(a); }, Raises::never);
+  functions.strict(
+      "ceil", [](double a) { return std::ceil(a); }, Raises::never);
   functions.alias("ceiling", "ceil");
 }
 
@@ -106,7 +134,8 @@ void add_arithmetic(Functions& functions) {
     functions.accept(name, {float8, float4}, {float8, float8});
   }
   functions.alias("mod", "%");
-  functions.add({.name = "random", .result = float8, .kernel = random_numbers, .raises = Raises::never, .is_volatile = true});
+  functions.add(
+      {.name = "random", .result = float8, .kernel = random_numbers, .raises = Raises::never, .is_volatile = true});
 }
 
 }  // namespace tufa

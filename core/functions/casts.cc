@@ -21,8 +21,8 @@ To convert_number(const From& value) {
   } else if constexpr (std::integral<From>) {
     return static_cast<To>(value);
   } else if constexpr (std::same_as<To, Numeric>) {
-    return Numeric::parse(fmt::format("{:.{}g}", std::isnan(value) ? std::abs(value) : value,
-                                      std::numeric_limits<From>::digits10));
+    return Numeric::parse(
+        fmt::format("{:.{}g}", std::isnan(value) ? std::abs(value) : value, std::numeric_limits<From>::digits10));
   } else if constexpr (std::same_as<From, Numeric> && std::integral<To>) {
     if (!value.is_finite()) {
       throw SqlError(sqlstate::feature_not_supported, "cannot convert {} to {}", value.is_nan() ? "NaN" : "infinity",
@@ -133,9 +133,8 @@ Time fit_precision(Time time, int digits) {
 void add_modifiers(Functions& functions) {
   using Call = const Invocation&;
   using function_name::fit;
-  functions.strict(fit, [](Call call, const Numeric& value) {
-    return value.fitted(call.result.precision(), call.result.scale());
-  });
+  functions.strict(
+      fit, [](Call call, const Numeric& value) { return value.fitted(call.result.precision(), call.result.scale()); });
   functions.strict(
       fit, [](Call call, Text value) { return value.substr(0, character_bytes(value, call.result.length())); },
       Raises::never);
@@ -146,9 +145,8 @@ void add_modifiers(Functions& functions) {
   functions.strict(fit, pad, Raises::never);
   functions.strict(fit, [](Call call, Timestamp time) { return fit_precision(time, call.result.modifier); });
   functions.strict(fit, [](Call call, TimestampTz time) { return fit_precision(time, call.result.modifier); });
-  functions.strict(fit, [](Call call, Interval value) {
-    return IntervalQualifier::from_modifier(call.result.modifier).fit(value);
-  });
+  functions.strict(
+      fit, [](Call call, Interval value) { return IntervalQualifier::from_modifier(call.result.modifier).fit(value); });
 }
 
 }  // namespace

@@ -27,14 +27,16 @@ T checked_float(T result, bool may_be_infinite, bool may_be_zero = true) {
 
 template <std::integral To, std::integral From>
 To checked_narrow(From value) {
-  if (!std::in_range<To>(value)) [[unlikely]] throw_out_of_range<To>();
+  if (!std::in_range<To>(value)) [[unlikely]]
+    throw_out_of_range<To>();
   return static_cast<To>(value);
 }
 
 template <std::integral T>
 T checked_add(T a, T b) {
   T sum{};
-  if (__builtin_add_overflow(a, b, &sum)) [[unlikely]] throw_out_of_range<T>();
+  if (__builtin_add_overflow(a, b, &sum)) [[unlikely]]
+    throw_out_of_range<T>();
   return sum;
 }
 

@@ -37,12 +37,18 @@ void add_test(Functions& functions, std::string_view name, std::vector<TypeId> p
 template <class T>
 void add_comparisons_of(Functions& functions) {
   using V = const T&;
-  functions.strict("=", [](V a, V b) { return sql_equal(a, b); }, Raises::never);
-  functions.strict("<>", [](V a, V b) { return !sql_equal(a, b); }, Raises::never);
-  functions.strict("<", [](V a, V b) { return sql_compare(a, b) < 0; }, Raises::never);
-  functions.strict("<=", [](V a, V b) { return sql_compare(a, b) <= 0; }, Raises::never);
-  functions.strict(">", [](V a, V b) { return sql_compare(a, b) > 0; }, Raises::never);
-  functions.strict(">=", [](V a, V b) { return sql_compare(a, b) >= 0; }, Raises::never);
+  functions.strict(
+      "=", [](V a, V b) { return sql_equal(a, b); }, Raises::never);
+  functions.strict(
+      "<>", [](V a, V b) { return !sql_equal(a, b); }, Raises::never);
+  functions.strict(
+      "<", [](V a, V b) { return sql_compare(a, b) < 0; }, Raises::never);
+  functions.strict(
+      "<=", [](V a, V b) { return sql_compare(a, b) <= 0; }, Raises::never);
+  functions.strict(
+      ">", [](V a, V b) { return sql_compare(a, b) > 0; }, Raises::never);
+  functions.strict(
+      ">=", [](V a, V b) { return sql_compare(a, b) >= 0; }, Raises::never);
 
   constexpr TypeId type = type_of<T>;
   add_test(functions, function_name::is_null, {type}, test_null<true>);
@@ -60,7 +66,8 @@ void add_comparisons(Functions& functions) {
     functions.accept(name, {float4, float8}, {float8, float8});
     functions.accept(name, {float8, float4}, {float8, float8});
   }
-  functions.strict(function_name::negation, [](bool a) { return !a; }, Raises::never);
+  functions.strict(
+      function_name::negation, [](bool a) { return !a; }, Raises::never);
 }
 
 }  // namespace tufa

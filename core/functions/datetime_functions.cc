@@ -39,11 +39,12 @@ void add_timestamp_arithmetic(Functions& functions) {
   functions.accept("+", {interval, date}, {interval, timestamp});
   functions.accept("-", {date, interval}, {timestamp, interval});
 
-  functions.strict("+", [](Call call, TimestampTz time, Interval span) { return add(time, span, call.environment.zone); });
-  functions.strict("+", [](Call call, Interval span, TimestampTz time) { return add(time, span, call.environment.zone); });
-  functions.strict("-", [](Call call, TimestampTz time, Interval span) {
-    return add(time, negate(span), call.environment.zone);
-  });
+  functions.strict("+",
+                   [](Call call, TimestampTz time, Interval span) { return add(time, span, call.environment.zone); });
+  functions.strict("+",
+                   [](Call call, Interval span, TimestampTz time) { return add(time, span, call.environment.zone); });
+  functions.strict(
+      "-", [](Call call, TimestampTz time, Interval span) { return add(time, negate(span), call.environment.zone); });
   functions.strict("-", [](TimestampTz end, TimestampTz start) { return time_between(end, start); });
 }
 
@@ -64,7 +65,8 @@ void add_datetime_functions(Functions& functions) {
   add_date_arithmetic(functions);
   add_timestamp_arithmetic(functions);
   add_interval_arithmetic(functions);
-  functions.strict("now", [](Call call) { return call.environment.now; }, Raises::never);
+  functions.strict(
+      "now", [](Call call) { return call.environment.now; }, Raises::never);
 }
 
 }  // namespace tufa

@@ -20,8 +20,8 @@ const Functions& Functions::builtin() {
   // Never destroyed, like the workers that use it.
   static const Functions* const builtin = [] {
     auto* functions = new Functions;
-    for (auto add_family : {add_aggregates, add_arithmetic, add_casts, add_comparisons, add_datetime_functions,
-                            add_text_functions}) {
+    for (auto add_family :
+         {add_aggregates, add_arithmetic, add_casts, add_comparisons, add_datetime_functions, add_text_functions}) {
       add_family(*functions);
     }
     return functions;

@@ -138,9 +138,9 @@ const Overload& resolve_call(const Functions& functions, std::string_view name, 
     throw not_supported((is_operator ? "operator " : "function ") + describe_call(name, candidates[0]->accepted));
   }
   std::string_view problem = candidates.empty() ? "does not exist" : "is not unique";
-  throw SqlError(candidates.empty() ? sqlstate::undefined_function : sqlstate::ambiguous_function, "{}",
-                 is_operator ? fmt::format("operator {}: {}", problem, call)
-                             : fmt::format("function {} {}", call, problem))
+  throw SqlError(
+      candidates.empty() ? sqlstate::undefined_function : sqlstate::ambiguous_function, "{}",
+      is_operator ? fmt::format("operator {}: {}", problem, call) : fmt::format("function {} {}", call, problem))
       .with_hint(functions.overloads(name).empty() ? "" : "Add explicit type casts.");
 }
 

@@ -31,7 +31,8 @@ T substring(T value, int64_t from, int64_t count = int64_t{1} << 40) {
 
 template <class T>
 void add_substring(Functions& functions) {
-  functions.strict("substr", [](T value, int32_t from) { return substring(value, from); }, Raises::never);
+  functions.strict(
+      "substr", [](T value, int32_t from) { return substring(value, from); }, Raises::never);
   functions.strict("substr", [](T value, int32_t from, int32_t count) { return substring(value, from, count); });
 }
 
@@ -39,13 +40,17 @@ void add_substring(Functions& functions) {
 template <class T>
 void add_like(Functions& functions) {
   constexpr Raises raises = Raises::for_some_patterns;
-  functions.strict("~~", [](T value, Text pattern) { return matches_like(value, pattern); }, raises);
-  functions.strict("~~*", [](T value, Text pattern) { return matches_like(to_lower(value), to_lower(pattern)); }, raises);
+  functions.strict(
+      "~~", [](T value, Text pattern) { return matches_like(value, pattern); }, raises);
+  functions.strict(
+      "~~*", [](T value, Text pattern) { return matches_like(to_lower(value), to_lower(pattern)); }, raises);
 }
 
 void add_concatenation(Functions& functions) {
-  functions.strict("||", [](Text a, Text b) { return concatenate(a, b); }, Raises::never);
-  functions.strict("||", [](Bytes a, Bytes b) { return OwnedBytes(concatenate(a, b)); }, Raises::never);
+  functions.strict(
+      "||", [](Text a, Text b) { return concatenate(a, b); }, Raises::never);
+  functions.strict(
+      "||", [](Bytes a, Bytes b) { return OwnedBytes(concatenate(a, b)); }, Raises::never);
   for_each_native_type([&]<class T>(const T&) {
     if (info(type_of<T>).category == TypeCategory::string) return;
     functions.accept("||", {type_of<T>, text}, {text, text});
@@ -64,16 +69,23 @@ void add_text_functions(Functions& functions) {
   functions.strict("like_escape", [](Text pattern, Text escape) { return with_backslash_escape(pattern, escape); });
   functions.reserve("like_escape", {bytea, bytea});
 
-  functions.strict("lower", [](Text value) { return to_lower(value); }, Raises::never);
-  functions.strict("upper", [](Text value) { return to_upper(value); }, Raises::never);
+  functions.strict(
+      "lower", [](Text value) { return to_lower(value); }, Raises::never);
+  functions.strict(
+      "upper", [](Text value) { return to_upper(value); }, Raises::never);
 
-  functions.strict("length", [](Text value) { return count_of(character_count(value)); }, Raises::never);
+  functions.strict(
+      "length", [](Text value) { return count_of(character_count(value)); }, Raises::never);
   functions.alias("char_length", "length");
   functions.alias("character_length", "length");
-  functions.strict("length", [](Bytes value) { return count_of(value.size()); }, Raises::never);
-  functions.strict("octet_length", [](Text value) { return count_of(value.size()); }, Raises::never);
-  functions.strict("octet_length", [](PaddedText value) { return count_of(value.size()); }, Raises::never);
-  functions.strict("octet_length", [](Bytes value) { return count_of(value.size()); }, Raises::never);
+  functions.strict(
+      "length", [](Bytes value) { return count_of(value.size()); }, Raises::never);
+  functions.strict(
+      "octet_length", [](Text value) { return count_of(value.size()); }, Raises::never);
+  functions.strict(
+      "octet_length", [](PaddedText value) { return count_of(value.size()); }, Raises::never);
+  functions.strict(
+      "octet_length", [](Bytes value) { return count_of(value.size()); }, Raises::never);
 
   add_substring<Text>(functions);
   add_substring<Bytes>(functions);

@@ -11,10 +11,10 @@
 namespace tufa {
 namespace {
 
-constexpr int64_t first_day = -2'451'545;             // 4714-11-24 BC
-constexpr int64_t end_of_dates = 2'145'031'949;       // 5874898-01-01
-constexpr int64_t end_of_timestamps = 106'751'983;    // 294277-01-01
-constexpr int64_t days_per_cycle = 146'097;           // The calendar repeats every 400 years.
+constexpr int64_t first_day = -2'451'545;           // 4714-11-24 BC
+constexpr int64_t end_of_dates = 2'145'031'949;     // 5874898-01-01
+constexpr int64_t end_of_timestamps = 106'751'983;  // 294277-01-01
+constexpr int64_t days_per_cycle = 146'097;         // The calendar repeats every 400 years.
 
 int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
 

@@ -93,7 +93,14 @@ Int128 round_micros(int64_t micros, int digits);
 
 /// The fields and precision that an interval type declares, as in INTERVAL DAY TO SECOND (3).
 struct IntervalQualifier {
-  enum Field : uint16_t { month = 1 << 1, year = 1 << 2, day = 1 << 3, hour = 1 << 10, minute = 1 << 11, second = 1 << 12 };
+  enum Field : uint16_t {
+    month = 1 << 1,
+    year = 1 << 2,
+    day = 1 << 3,
+    hour = 1 << 10,
+    minute = 1 << 11,
+    second = 1 << 12
+  };
   static constexpr int all_fields = 0x7fff;
   static constexpr int any_precision = 0xffff;
 

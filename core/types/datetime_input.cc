@@ -24,11 +24,11 @@ struct Abbreviation {
 
 // These mean one offset all year, also where the tz database has a zone of the same name.
 constexpr auto abbreviations = std::to_array<Abbreviation>({
-    {"z", 0},       {"zulu", 0},    {"ut", 0},      {"utc", 0},    {"gmt", 0},    {"wet", 0},    {"bst", 60},
-    {"cet", 60},    {"met", 60},    {"cest", 120},  {"mest", 120}, {"eet", 120},  {"eest", 180}, {"hkt", 480},
-    {"jst", 540},   {"kst", 540},   {"aest", 600},  {"aedt", 660}, {"nzst", 720}, {"nzdt", 780}, {"ast", -240},
-    {"adt", -180},  {"est", -300},  {"edt", -240},  {"cst", -360}, {"cdt", -300}, {"mst", -420}, {"mdt", -360},
-    {"pst", -480},  {"pdt", -420},  {"akst", -540}, {"akdt", -480}, {"hst", -600},
+    {"z", 0},      {"zulu", 0},   {"ut", 0},      {"utc", 0},     {"gmt", 0},    {"wet", 0},    {"bst", 60},
+    {"cet", 60},   {"met", 60},   {"cest", 120},  {"mest", 120},  {"eet", 120},  {"eest", 180}, {"hkt", 480},
+    {"jst", 540},  {"kst", 540},  {"aest", 600},  {"aedt", 660},  {"nzst", 720}, {"nzdt", 780}, {"ast", -240},
+    {"adt", -180}, {"est", -300}, {"edt", -240},  {"cst", -360},  {"cdt", -300}, {"mst", -420}, {"mdt", -360},
+    {"pst", -480}, {"pdt", -420}, {"akst", -540}, {"akdt", -480}, {"hst", -600},
 });
 
 template <size_t n>
@@ -105,7 +105,8 @@ class MomentParser {
     }
     if (has_whole_date()) {
       if (digits.size() != 4 && digits.size() != 6) malformed();
-      return set_clock(digits.substr(0, 2), number(digits.substr(2, 2)), digits.size() == 6 ? number(digits.substr(4)) : 0);
+      return set_clock(digits.substr(0, 2), number(digits.substr(2, 2)),
+                       digits.size() == 6 ? number(digits.substr(4)) : 0);
     }
     bool run_together = digits.size() >= 6 && date_parts_.empty() && !month_ && in_.peek() != '-';
     if (!run_together) return date_parts_.push_back(digits);

@@ -40,15 +40,13 @@ Integer divide(const Integer& dividend, const Integer& divisor, Numeric::Roundin
   Integer remainder = dividend - quotient * divisor;
   if (remainder == 0) return quotient;
   bool negative = (dividend < 0) != (divisor < 0);
-  bool away_from_zero = rounding == nearest ? absolute(remainder) * 2 >= absolute(divisor)
-                                            : rounding == (negative ? down : up);
+  bool away_from_zero =
+      rounding == nearest ? absolute(remainder) * 2 >= absolute(divisor) : rounding == (negative ? down : up);
   if (away_from_zero) quotient += negative ? -1 : 1;
   return quotient;
 }
 
-[[noreturn]] void throw_overflow() {
-  throw SqlError(sqlstate::numeric_out_of_range, "value overflows numeric format");
-}
+[[noreturn]] void throw_overflow() { throw SqlError(sqlstate::numeric_out_of_range, "value overflows numeric format"); }
 
 int floor_divide(int a, int b) { return a / b - (a % b < 0 ? 1 : 0); }
 
@@ -221,9 +219,9 @@ Numeric Numeric::fitted(int precision, int scale) const {
   if (is_finite() && (result.is_zero() || result.magnitude() <= precision - scale)) return result;
   std::string limit = precision == scale ? "1" : fmt::format("10^{}", precision - scale);
   throw SqlError(sqlstate::numeric_out_of_range, "numeric field overflow")
-      .with_detail(fmt::format("A field with precision {}, scale {} {}.", precision, scale,
-                               is_finite() ? "must round to an absolute value less than " + limit
-                                           : "cannot hold an infinite value"));
+      .with_detail(fmt::format(
+          "A field with precision {}, scale {} {}.", precision, scale,
+          is_finite() ? "must round to an absolute value less than " + limit : "cannot hold an infinite value"));
 }
 
 std::optional<int64_t> Numeric::to_int64() const {

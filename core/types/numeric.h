@@ -20,7 +20,8 @@ class Numeric {
   Numeric() = default;
   explicit Numeric(int64_t coefficient, int scale = 0) : bits_(coefficient), scale_(scale) {}
   Numeric(const Numeric& other) : bits_(other.bits_), scale_(other.scale_), kind_(other.kind_) {
-    if (kind_ == Kind::big) [[unlikely]] retain();
+    if (kind_ == Kind::big) [[unlikely]]
+      retain();
   }
   Numeric(Numeric&& other) noexcept : bits_(other.bits_), scale_(other.scale_), kind_(other.kind_) {
     other.kind_ = Kind::small;
@@ -32,7 +33,8 @@ class Numeric {
     return *this;
   }
   ~Numeric() {
-    if (kind_ == Kind::big) [[unlikely]] release();
+    if (kind_ == Kind::big) [[unlikely]]
+      release();
   }
 
   static Numeric nan() { return Numeric(Kind::nan); }

@@ -77,7 +77,8 @@ Number parse_number(std::string_view text) {
   if (number.starts_with('+') && !number.starts_with("+-")) number.remove_prefix(1);
   Number value{};
   auto [end, error] = std::from_chars(number.begin(), number.end(), value);
-  if (error == std::errc{} && end == number.end()) [[likely]] return value;
+  if (error == std::errc{} && end == number.end()) [[likely]]
+    return value;
   std::string_view type = info(type_of<Number>).sql_name;
   if (error != std::errc::result_out_of_range) throw invalid_input(type, text);
   throw SqlError(sqlstate::numeric_out_of_range, R"({}"{}" is out of range for type {})",

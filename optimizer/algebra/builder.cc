@@ -66,7 +66,7 @@ Rel Builder::require(Rel rel, Traits traits) {
 Rel Builder::with_inputs(Rel rel, std::span<const Rel> inputs) {
   if (std::ranges::equal(inputs, rel.inputs())) return rel;
   std::unique_ptr<Operator> op = rel.op().clone();
-  for (size_t i = 0; Rel* slot : op->input_slots()) *slot = inputs[i++];
+  for (size_t i = 0; Rel * slot : op->input_slots()) *slot = inputs[i++];
   return intern(std::move(op), rel.traits());
 }
 

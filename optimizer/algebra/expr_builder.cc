@@ -105,7 +105,8 @@ Expr ExprBuilder::cast(Expr expr, Type type, Coercion allowed) {
     expr = call(*conversion, type.id, {expr});
   }
   if (!type.has_modifier()) return expr;
-  return call(*functions_.find(function_name::fit, {type.id == TypeId::varchar ? TypeId::text : type.id}), type, {expr});
+  return call(*functions_.find(function_name::fit, {type.id == TypeId::varchar ? TypeId::text : type.id}), type,
+              {expr});
 }
 
 Expr ExprBuilder::connective(ExprKind kind, const std::vector<Expr>& conditions) {

@@ -70,7 +70,8 @@ double Metadata::selectivity(Expr condition, std::span<const Rel> inputs) {
     auto choices = static_cast<double>(condition.args().size() - 1);
     return std::min(1.0, choices * equality_selectivity(condition[0], condition[1], inputs));
   }
-  if (condition.is_call_to(function_name::negation)) return std::max(1 - selectivity(condition[0], inputs), guessed_equality);
+  if (condition.is_call_to(function_name::negation))
+    return std::max(1 - selectivity(condition[0], inputs), guessed_equality);
   if (condition.is_call_to("=") || condition.is_call_to(function_name::is_not_distinct)) {
     return equality_selectivity(condition[0], condition[1], inputs);
   }

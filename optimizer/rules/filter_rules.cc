@@ -32,7 +32,8 @@ bool is_determined_by(Expr expr, const ColumnSet& keys) {
 
 /// The conditions that may be tested on `input` alone, even for rows that a join would have dropped.
 std::pair<Conjuncts, Conjuncts> split_for_side(const Conjuncts& where, Rel input) {
-  return where.split([&](Expr condition) { return input.columns().contains(condition.columns()) && !condition.can_raise(); });
+  return where.split(
+      [&](Expr condition) { return input.columns().contains(condition.columns()) && !condition.can_raise(); });
 }
 
 Rel merge_filters(Builder& b, const Filter& top, const Filter& below) {

@@ -99,7 +99,8 @@ std::vector<Rel> connected_splits(Builder& b, const JoinGraph& graph) {
       if (left > right || !connected[left] || !connected[right] || !graph.are_linked(left, right)) continue;
       connected[members] = true;
       if (members != graph.all()) break;
-      joins.push_back(b.join(graph.group_of(left), graph.group_of(right), JoinKind::inner, graph.conditions_between(left, right)));
+      joins.push_back(
+          b.join(graph.group_of(left), graph.group_of(right), JoinKind::inner, graph.conditions_between(left, right)));
     }
   }
   return joins;
@@ -121,7 +122,8 @@ Rel greedy_join(Match& match, const JoinGraph& graph) {
         std::array inputs{parts[i].rel, parts[j].rel};
         bool linked = graph.are_linked(parts[i].members, parts[j].members);
         double rows = match.metadata.rows(inputs[0]) * match.metadata.rows(inputs[1]);
-        if (linked) rows *= match.metadata.selectivity(graph.conditions_between(parts[i].members, parts[j].members), inputs);
+        if (linked)
+          rows *= match.metadata.selectivity(graph.conditions_between(parts[i].members, parts[j].members), inputs);
         if (std::tuple candidate(!linked, rows, i, j); !best || candidate < *best) best = candidate;
       }
     }

@@ -58,7 +58,8 @@ std::optional<Expr> narrowed_constant(ExprBuilder& b, Expr constant, TypeId type
   if (!is_constant(constant)) return std::nullopt;
   Expr narrow = simplify(b, b.cast(constant, type));
   if (!is_constant(narrow)) return std::nullopt;
-  bool is_equal = narrow.is_null() || evaluate(b, b.cast(narrow, constant.type().id)).compare(*constant.as_constant()) == 0;
+  bool is_equal =
+      narrow.is_null() || evaluate(b, b.cast(narrow, constant.type().id)).compare(*constant.as_constant()) == 0;
   return is_equal ? std::optional(narrow) : std::nullopt;
 }
 
@@ -86,7 +87,8 @@ Expr simplify_comparison(ExprBuilder& b, Expr call) {
 Expr simplify_negation(ExprBuilder& b, Expr negation) {
   Expr condition = negation[0];
   if (condition.is_call_to(function_name::negation)) return condition[0];
-  if (condition.is_call_to(function_name::is_null)) return simplify(b, b.call(function_name::is_not_null, {condition[0]}));
+  if (condition.is_call_to(function_name::is_null))
+    return simplify(b, b.call(function_name::is_not_null, {condition[0]}));
   if (condition.is_comparison()) return simplify(b, b.call(comparison_of(condition).negated, condition.args()));
   if (condition.kind() != ExprKind::conjunction && condition.kind() != ExprKind::disjunction) return negation;
   auto negated = map_to_vector(condition.args(), [&](Expr part) { return b.negation(part); });

@@ -16,7 +16,8 @@ Rel merge_unions(Builder& b, const Union& top) {
     }
     for (size_t j = 0; j < nested->inputs.size(); ++j) {
       merged.inputs.push_back(nested->inputs[j]);
-      merged.sources.push_back(map_to_vector(top.sources[i], [&](ColumnId column) { return nested->source_of(column, j); }));
+      merged.sources.push_back(
+          map_to_vector(top.sources[i], [&](ColumnId column) { return nested->source_of(column, j); }));
     }
   }
   return b.make(merged);

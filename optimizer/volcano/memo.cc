@@ -114,7 +114,8 @@ void Memo::propagate_costs(std::vector<Rel> changed) {
       improved = true;
     }
     if (!improved) continue;
-    std::ranges::copy_if(set.parents, std::back_inserter(changed), [](Rel parent) { return !parent.traits().is_logical(); });
+    std::ranges::copy_if(set.parents, std::back_inserter(changed),
+                         [](Rel parent) { return !parent.traits().is_logical(); });
   }
 }
 

@@ -9,7 +9,8 @@ namespace {
 /// Queues each match of a rule as the memo grows, and fires them first come, first served.
 class IterativeDriver final : private Memo::Listener {
  public:
-  IterativeDriver(Builder& b, const Rules& rules) : b_(b), rules_(rules), metadata_(b.columns()), memo_(b, metadata_, *this) {}
+  IterativeDriver(Builder& b, const Rules& rules)
+      : b_(b), rules_(rules), metadata_(b.columns()), memo_(b, metadata_, *this) {}
 
   Rel run(Rel goal, const Cancellation& cancellation) {
     goal = memo_.add(goal);

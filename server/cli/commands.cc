@@ -50,7 +50,8 @@ void serve(const CommandOptions& options) {
   if (!config.grpc && !config.postgres) {
     if (!options.config_file.empty()) {
       throw SqlError(sqlstate::config_file_error, "{} names no listener", options.config_file)
-          .with_hint(fmt::format(R"(Under [server], add grpc = "{}" or postgres = "{}".)", default_grpc_address, default_postgres_address));
+          .with_hint(fmt::format(R"(Under [server], add grpc = "{}" or postgres = "{}".)", default_grpc_address,
+                                 default_postgres_address));
     }
     config.grpc = ListenAddress::parse(default_grpc_address);
     config.postgres = ListenAddress::parse(default_postgres_address);
@@ -69,7 +70,8 @@ void serve(const CommandOptions& options) {
 }
 
 void query(const CommandOptions& options) {
-  if (!options.server.empty()) return print_result(std::cout, execute_on_server(options.server, options.sql), options.format);
+  if (!options.server.empty())
+    return print_result(std::cout, execute_on_server(options.server, options.sql), options.format);
 
   // The first Ctrl-C cancels, so that the sources stop too. The second one ends the process.
   const Cancellation cancellation;
@@ -83,7 +85,8 @@ void query(const CommandOptions& options) {
 }
 
 void admin_adapters(const CommandOptions& options) {
-  AdapterListing listing = list_adapters_on_server(options.server.empty() ? std::string(default_grpc_address) : options.server);
+  AdapterListing listing =
+      list_adapters_on_server(options.server.empty() ? std::string(default_grpc_address) : options.server);
   print_result(std::cout, listing.adapters, OutputFormat::table);
   std::cout << '\n';
   print_result(std::cout, listing.sources, OutputFormat::table);

@@ -22,19 +22,24 @@ void add_serve(CLI::App& app, CommandOptions& options) {
   add_source_options(command, options);
   command.add_option("--grpc", options.grpc, "Where to listen for gRPC")->type_name("ADDR");
   command.add_option("--postgres", options.postgres, "Where to listen for Postgres clients")->type_name("ADDR");
-  command.footer(fmt::format("With neither a config file nor an address, it listens on {} for gRPC and on {} for Postgres clients.",
-                             default_grpc_address, default_postgres_address));
+  command.footer(fmt::format(
+      "With neither a config file nor an address, it listens on {} for gRPC and on {} for Postgres clients.",
+      default_grpc_address, default_postgres_address));
   command.require_option(1, 0)->callback([&] { serve(options); });
 }
 
 void add_query(CLI::App& app, CommandOptions& options) {
   CLI::App& command = *app.add_subcommand("query", "Run one query, on a gateway or in this process");
   add_source_options(command, options);
-  command.add_option("--server", options.server, "The gRPC address of a running gateway")->type_name("ADDR")->excludes("--config", "--source");
+  command.add_option("--server", options.server, "The gRPC address of a running gateway")
+      ->type_name("ADDR")
+      ->excludes("--config", "--source");
   static const std::map<std::string, OutputFormat> formats{
       {"table", OutputFormat::table}, {"csv", OutputFormat::csv}, {"json", OutputFormat::json}};
-  command.add_option_function<std::string>("--format", [&](const std::string& name) { options.format = formats.at(name); },
-                                           "How to print the rows; the default is table")
+  command
+      .add_option_function<std::string>(
+          "--format", [&](const std::string& name) { options.format = formats.at(name); },
+          "How to print the rows; the default is table")
       ->check(CLI::IsMember(formats));
   command.add_option("sql", options.sql, "The query, or - to read it from standard input")->required();
   command.callback([&] {
@@ -45,8 +50,12 @@ void add_query(CLI::App& app, CommandOptions& options) {
 
 void add_admin(CLI::App& app, CommandOptions& options) {
   CLI::App& command = *app.add_subcommand("admin", "Look at a running gateway")->require_subcommand(1);
-  command.add_option("--server", options.server, fmt::format("Its gRPC address; the default is {}", default_grpc_address))->type_name("ADDR");
-  command.add_subcommand("adapters", "List the adapters, and the sources with their health")->fallthrough()->callback([&] { admin_adapters(options); });
+  command
+      .add_option("--server", options.server, fmt::format("Its gRPC address; the default is {}", default_grpc_address))
+      ->type_name("ADDR");
+  command.add_subcommand("adapters", "List the adapters, and the sources with their health")
+      ->fallthrough()
+      ->callback([&] { admin_adapters(options); });
 }
 
 int run(int argc, char** argv) {

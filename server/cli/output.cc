@@ -39,7 +39,8 @@ bool is_number(const ResultColumn& column) { return info(column.type.id).categor
 /// Takes its widths from the first rows, so that a long result is not held in memory.
 class TablePrinter {
  public:
-  TablePrinter(std::ostream& out, const Result& result) : out_(out), columns_(result.columns), widths_(columns_.size()) {
+  TablePrinter(std::ostream& out, const Result& result)
+      : out_(out), columns_(result.columns), widths_(columns_.size()) {
     hold(header_of(result));
   }
 
@@ -76,7 +77,8 @@ class TablePrinter {
     for (size_t i = 0; i < cells.size(); ++i) {
       std::string padding(widths_[i] - std::min(widths_[i], display_width(cells[i])), ' ');
       bool pads_left = aligns_numbers && is_number(columns_[i]);
-      out_ << (i == 0 ? " " : " | ") << (pads_left ? padding : "") << cells[i] << (pads_left || i + 1 == cells.size() ? "" : padding);
+      out_ << (i == 0 ? " " : " | ") << (pads_left ? padding : "") << cells[i]
+           << (pads_left || i + 1 == cells.size() ? "" : padding);
     }
     out_ << '\n';
   }
@@ -90,10 +92,13 @@ class TablePrinter {
 
 // As in PostgreSQL's COPY, NULL is nothing and the empty string is "".
 std::string csv_line(const Row& row) {
-  return join(row, ",", [](const Cell& cell) -> std::string {
-           if (!cell) return "";
-           return cell->empty() || cell->find_first_of(",\"\r\n") != std::string::npos ? enquote(*cell, '"') : *cell;
-         }) + '\n';
+  return join(row, ",",
+              [](const Cell& cell) -> std::string {
+                if (!cell) return "";
+                return cell->empty() || cell->find_first_of(",\"\r\n") != std::string::npos ? enquote(*cell, '"')
+                                                                                            : *cell;
+              }) +
+         '\n';
 }
 
 std::string json_string(std::string_view text) {
@@ -118,7 +123,8 @@ std::vector<std::string> json_keys(const Result& result) {
   std::vector<std::string> keys;
   for (const std::string& name : names) {
     std::string key = name;
-    for (int n = 2; contains(keys, key) || (key != name && contains(names, key)); ++n) key = fmt::format("{}_{}", name, n);
+    for (int n = 2; contains(keys, key) || (key != name && contains(names, key)); ++n)
+      key = fmt::format("{}_{}", name, n);
     keys.push_back(key);
   }
   return map_to_vector(keys, json_string);
@@ -131,7 +137,8 @@ void print_json(std::ostream& out, const Result& result) {
   out << '[';
   for_each_row(out, result, [&](const Row& row) {
     out << std::exchange(before, ",\n") << "  {";
-    for (size_t i = 0; i < row.size(); ++i) out << (i == 0 ? "" : ", ") << keys[i] << ": " << json_value(row[i], result.columns[i]);
+    for (size_t i = 0; i < row.size(); ++i)
+      out << (i == 0 ? "" : ", ") << keys[i] << ": " << json_value(row[i], result.columns[i]);
     out << '}';
   });
   out << "\n]\n";

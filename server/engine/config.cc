@@ -56,7 +56,8 @@ void check_source_name(const std::string& name, std::span<const SourceConfig> ot
     throw bad("a source's name must be text of 1 to {} bytes", max_name_bytes);
   }
   if (name == "pg_catalog" || name == "information_schema") throw bad("the name {} is reserved", name);
-  if (contains(map_to_vector(others, &SourceConfig::name), name)) throw bad(R"(there are two sources named "{}")", name);
+  if (contains(map_to_vector(others, &SourceConfig::name), name))
+    throw bad(R"(there are two sources named "{}")", name);
 }
 
 /// A value in the file, which knows where it stands.
@@ -85,7 +86,8 @@ class Entry {
       std::string name(key.str());
       entries.emplace_back(node, name, path_.empty() ? name : path_ + "." + name, *file_);
     }
-    std::ranges::sort(entries, {}, [](const Entry& entry) { return std::pair(entry.line(), entry.node_->source().begin.column); });
+    std::ranges::sort(entries, {},
+                      [](const Entry& entry) { return std::pair(entry.line(), entry.node_->source().begin.column); });
     return entries;
   }
 
@@ -93,7 +95,8 @@ class Entry {
     for (const Entry& child : children()) {
       if (contains(keys, child.name_)) continue;
       std::string hint = suggest(child.name_, keys);
-      child.fail(bad("unknown key").with_hint(hint.empty() ? fmt::format("The keys here are {}.", join(keys, ", ")) : hint));
+      child.fail(
+          bad("unknown key").with_hint(hint.empty() ? fmt::format("The keys here are {}.", join(keys, ", ")) : hint));
     }
   }
 
@@ -142,7 +145,8 @@ void read_server(const Entry& server, Config& config) {
       config.memory_limit = entry.or_fail(parse_bytes(text), R"(a size such as "2GB")");
       if (config.memory_limit < size_t{1} << 20) entry.fail(bad("must be at least 1MB"));
     } else {
-      (entry.name() == "grpc" ? config.grpc : config.postgres) = entry.check([&] { return ListenAddress::parse(text); });
+      (entry.name() == "grpc" ? config.grpc : config.postgres) =
+          entry.check([&] { return ListenAddress::parse(text); });
     }
   }
 }
@@ -168,7 +172,8 @@ SourceConfig read_source(const Entry& table, SourceConfig source, std::span<cons
   constexpr int most_connections = 10'000;
   for (const Entry& entry : table.children()) {
     if (entry.name() == "max_connections") source.max_connections = entry.integer(1, most_connections);
-    if (entry.name() == "catalog_ttl") source.catalog_ttl = entry.or_fail(parse_duration(entry.text()), R"(a time such as "1min")");
+    if (entry.name() == "catalog_ttl")
+      source.catalog_ttl = entry.or_fail(parse_duration(entry.text()), R"(a time such as "1min")");
     if (contains(options, entry.name())) source.options[entry.name()] = entry.text();
   }
   return source;
@@ -190,7 +195,8 @@ toml::table parse_file(const std::filesystem::path& file) {
 bool is_loopback(const std::string& host) {
   constexpr uint32_t loopback_network = 127;
   in_addr address{};
-  return host == "::1" || (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == loopback_network);
+  return host == "::1" ||
+         (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == loopback_network);
 }
 
 }  // namespace
@@ -204,7 +210,8 @@ ListenAddress ListenAddress::parse(std::string_view text) {
   if (failure != std::errc() || end != port.end()) throw bad(R"("{}" is not an address such as 127.0.0.1:5433)", text);
   if (!is_loopback(address.host)) {
     throw bad(R"("{}" is not a loopback address)", host)
-        .with_hint("Tufa asks for no password, so it listens only on 127.0.0.1 or ::1. Reach it through a tunnel or a proxy.");
+        .with_hint(
+            "Tufa asks for no password, so it listens only on 127.0.0.1 or ::1. Reach it through a tunnel or a proxy.");
   }
   return address;
 }
@@ -248,7 +255,8 @@ void Config::add_source(std::string_view name_and_url, std::span<const AdapterKi
 const AdapterKind& adapter_named(std::string_view name, std::span<const AdapterKind> kinds) {
   auto found = std::ranges::find(kinds, name, &AdapterKind::name);
   if (found != kinds.end()) return *found;
-  throw bad(R"(there is no adapter "{}")", name).with_hint(fmt::format("The adapters are {}.", join(kinds, ", ", &AdapterKind::name)));
+  throw bad(R"(there is no adapter "{}")", name)
+      .with_hint(fmt::format("The adapters are {}.", join(kinds, ", ", &AdapterKind::name)));
 }
 
 }  // namespace tufa

@@ -23,7 +23,8 @@ size_t available_memory() {
 Engine::Engine(const Config& config, std::span<const AdapterKind> kinds)
     : kinds_(kinds.begin(), kinds.end()),
       memory_(std::make_shared<MemoryPool>(config.memory_limit.value_or(available_memory() / 2))) {
-  for (const SourceConfig& source : config.sources) sources_.emplace_back(source, adapter_named(source.adapter, kinds).make(source));
+  for (const SourceConfig& source : config.sources)
+    sources_.emplace_back(source, adapter_named(source.adapter, kinds).make(source));
 }
 
 std::vector<std::string> Engine::source_names() const { return map_to_vector(sources_, &Source::name); }

@@ -13,7 +13,8 @@ QueryRun::QueryRun(std::shared_ptr<Engine> engine, Settings settings, Cancellati
       cancellation_(std::move(cancellation)),
       tables_(*engine_, settings_, cancellation_),
       builder_({settings_.time_zone, current_instant()}),
-      reader_([this](const std::string& name) -> Source& { return engine_->source(name); }, engine_->memory(), cancellation_),
+      reader_([this](const std::string& name) -> Source& { return engine_->source(name); }, engine_->memory(),
+              cancellation_),
       execution_{builder_.columns(), builder_.environment(), cancellation_, engine_->memory(), reader_} {}
 
 void QueryRun::plan(const SelectStatement& select, std::span<const Value> parameters) {
@@ -28,7 +29,8 @@ void QueryRun::plan(const SelectStatement& select, std::span<const Value> parame
 
 std::vector<ResultColumn> QueryRun::columns() const {
   std::vector<ResultColumn> columns;
-  for (ColumnId output : query_->outputs) columns.push_back({query_->names[columns.size()], builder_.columns()[output].type});
+  for (ColumnId output : query_->outputs)
+    columns.push_back({query_->names[columns.size()], builder_.columns()[output].type});
   return columns;
 }
 

@@ -27,8 +27,13 @@ class TextRows final : public Stream {
 
 }  // namespace
 
-Result text_result(std::string command, const std::vector<std::string>& names, const std::vector<std::vector<std::string>>& rows) {
-  return {std::move(command), map_to_vector(names, [](const std::string& name) { return ResultColumn{name, TypeId::text}; }),
+Result text_result(std::string command, const std::vector<std::string>& names,
+                   const std::vector<std::vector<std::string>>& rows) {
+  return {std::move(command),
+          map_to_vector(names,
+                        [](const std::string& name) {
+                          return ResultColumn{name, TypeId::text};
+                        }),
           std::make_unique<TextRows>(rows)};
 }
 

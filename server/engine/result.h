@@ -23,6 +23,7 @@ struct Result {
 };
 
 /// A result whose columns are all text.
-Result text_result(std::string command, const std::vector<std::string>& names, const std::vector<std::vector<std::string>>& rows);
+Result text_result(std::string command, const std::vector<std::string>& names,
+                   const std::vector<std::vector<std::string>>& rows);
 
 }  // namespace tufa

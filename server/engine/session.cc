@@ -15,15 +15,18 @@ void Session::set_initial(std::string_view name, std::string_view value) {
   settings_.set(name, value);
 }
 
-Result Session::execute(const Statement& statement, std::span<const Value> parameters, const Cancellation& cancellation) {
+Result Session::execute(const Statement& statement, std::span<const Value> parameters,
+                        const Cancellation& cancellation) {
   if (const auto* refused = std::get_if<RefusedStatement>(&statement)) throw SqlError(refused->reason);
   if (const auto* change = std::get_if<SetStatement>(&statement)) return set(*change);
   if (const auto* question = std::get_if<ShowStatement>(&statement)) return show(question->name);
   if (const auto* question = std::get_if<ExplainStatement>(&statement)) {
     Plan plan = explain(question->select, parameters, cancellation);
-    return text_result("EXPLAIN", {"QUERY PLAN"}, map_to_vector(plan.lines, [](const auto& line) { return std::vector{line}; }));
+    return text_result("EXPLAIN", {"QUERY PLAN"},
+                       map_to_vector(plan.lines, [](const auto& line) { return std::vector{line}; }));
   }
-  std::unique_ptr<QueryRun> run = run_until(Goal::first_rows, std::get<SelectStatement>(statement), parameters, cancellation);
+  std::unique_ptr<QueryRun> run =
+      run_until(Goal::first_rows, std::get<SelectStatement>(statement), parameters, cancellation);
   std::vector<ResultColumn> columns = run->columns();
   return {"SELECT", std::move(columns), std::move(run), settings_.time_zone};
 }
@@ -33,20 +36,22 @@ Statement Session::prepare(std::string_view sql) {
   if (statements.empty()) throw SqlError(sqlstate::syntax_error, "the query is empty");
   for (const Statement& earlier : std::span(statements).first(statements.size() - 1)) {
     if (!std::holds_alternative<SetStatement>(earlier) && !std::holds_alternative<RefusedStatement>(earlier)) {
-      throw SqlError(sqlstate::syntax_error, "only the last statement may give rows").with_hint("Send the queries one at a time.");
+      throw SqlError(sqlstate::syntax_error, "only the last statement may give rows")
+          .with_hint("Send the queries one at a time.");
     }
     execute(earlier, {}, {});
   }
   return statements.back();
 }
 
-Session::Plan Session::explain(const SelectStatement& select, std::span<const Value> parameters, const Cancellation& cancellation) {
+Session::Plan Session::explain(const SelectStatement& select, std::span<const Value> parameters,
+                               const Cancellation& cancellation) {
   std::unique_ptr<QueryRun> run = run_until(Goal::plan, select, parameters, cancellation);
   return {run->explain(), run->columns()};
 }
 
-std::unique_ptr<QueryRun> Session::run_until(Goal goal, const SelectStatement& select, std::span<const Value> parameters,
-                                             Cancellation cancellation) {
+std::unique_ptr<QueryRun> Session::run_until(Goal goal, const SelectStatement& select,
+                                             std::span<const Value> parameters, Cancellation cancellation) {
   if (settings_.statement_timeout.count() > 0) cancellation = cancellation.with_timeout(settings_.statement_timeout);
   for (bool is_first_try = true;; is_first_try = false) {
     auto run = std::make_unique<QueryRun>(engine_, settings_, cancellation);
@@ -87,7 +92,8 @@ SqlError reported_error() {
     if (!is_valid_text(*text)) *text = printable(*text);
   }
   constexpr std::array<std::string_view, 5> operational{"08", "53", "58", "HV", "XX"};
-  if (contains(operational, error.state.error_class())) spdlog::warn("{} {}", error.state.code(), printable(error.message));
+  if (contains(operational, error.state.error_class()))
+    spdlog::warn("{} {}", error.state.code(), printable(error.message));
   return error;
 }
 

@@ -112,7 +112,9 @@ Canonical only_exact_floats(Settings& /*settings*/, std::string_view value) {
   return only_if(value == "1" || value == "2" || value == "3", value);
 }
 Canonical any_message_level(Settings& /*settings*/, std::string_view value) {
-  return only_if(is_one_of(value, {"debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"}), to_lower(value));
+  return only_if(
+      is_one_of(value, {"debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"}),
+      to_lower(value));
 }
 
 constexpr bool reported = true;
@@ -141,7 +143,8 @@ const Definition& definition_of(std::string_view name) {
     if (equals_ignoring_case(definition.name, name)) return definition;
   }
   throw SqlError(sqlstate::undefined_object, R"(unrecognized configuration parameter "{}")", name)
-      .with_hint(suggest(name, map_to_vector(definitions, [](const Definition& known) { return std::string(known.name); })));
+      .with_hint(
+          suggest(name, map_to_vector(definitions, [](const Definition& known) { return std::string(known.name); })));
 }
 
 }  // namespace
@@ -159,7 +162,8 @@ void Settings::set(std::string_view name, std::string_view value) {
   }
   Canonical canonical = definition.apply(*this, value);
   if (!canonical) {
-    throw SqlError(sqlstate::invalid_parameter_value, R"(invalid value for parameter "{}": "{}")", definition.name, value)
+    throw SqlError(sqlstate::invalid_parameter_value, R"(invalid value for parameter "{}": "{}")", definition.name,
+                   value)
         .with_hint(fmt::format("It takes {}.", definition.allowed));
   }
   values_[definition.name] = *canonical;

@@ -22,7 +22,8 @@ v1::Source describe(Source& source, const Cancellation& cancellation) {
   } catch (const SqlError& error) {
     bool is_slow = error.state == sqlstate::query_canceled;
     about.set_health(is_slow ? v1::HEALTH_SLOW : v1::HEALTH_DOWN);
-    about.set_health_detail(is_slow ? fmt::format("no answer in {} seconds", health_timeout.count()) : printable(error.message));
+    about.set_health_detail(is_slow ? fmt::format("no answer in {} seconds", health_timeout.count())
+                                    : printable(error.message));
   }
   return about;
 }
@@ -44,9 +45,11 @@ class AdminService final : public v1::AdminService::CallbackService {
  public:
   explicit AdminService(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
-  grpc::ServerUnaryReactor* ListAdapters(grpc::CallbackServerContext* /*context*/, const v1::ListAdaptersRequest* /*request*/,
+  grpc::ServerUnaryReactor* ListAdapters(grpc::CallbackServerContext* /*context*/,
+                                         const v1::ListAdaptersRequest* /*request*/,
                                          v1::ListAdaptersResponse* response) override {
-    return answer_on_worker("", [this, response](const Cancellation& cancellation) { list_adapters(*engine_, cancellation, *response); });
+    return answer_on_worker(
+        "", [this, response](const Cancellation& cancellation) { list_adapters(*engine_, cancellation, *response); });
   }
 
  private:

@@ -35,7 +35,8 @@ class WorkerCall : public Reactor {
   Cancellation cancellation_;
 };
 
-inline grpc::ServerUnaryReactor* answer_on_worker(std::string_view sql, std::function<void(const Cancellation&)> answer) {
+inline grpc::ServerUnaryReactor* answer_on_worker(std::string_view sql,
+                                                  std::function<void(const Cancellation&)> answer) {
   auto* call = new WorkerCall<grpc::ServerUnaryReactor>;
   call->start(sql, std::move(answer));
   return call;

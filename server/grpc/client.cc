@@ -85,8 +85,12 @@ AdapterListing list_adapters_on_server(const std::string& address) {
     std::string health = to_lower(v1::Health_Name(source.health()));
     health.erase(0, health.find('_') + 1);
     if (!source.health_detail().empty()) health += ": " + source.health_detail();
-    return std::vector{source.name(), source.adapter(), source.convention(), join(source.capabilities(), ", "),
-                       fmt::format("{} of {}", source.connections_in_use(), source.max_connections()), health};
+    return std::vector{source.name(),
+                       source.adapter(),
+                       source.convention(),
+                       join(source.capabilities(), ", "),
+                       fmt::format("{} of {}", source.connections_in_use(), source.max_connections()),
+                       health};
   });
   return {text_result("", {"adapter", "url schemes", "description"}, adapters),
           text_result("", {"source", "adapter", "convention", "capabilities", "connections", "health"}, sources)};

@@ -34,13 +34,14 @@ constexpr auto wire_types = std::to_array<WireType>({
 });
 
 template <PointInTime Time>
-constexpr int64_t unix_epoch = std::same_as<Time, Date> ? unix_epoch_days : unix_epoch_days * micros_per_day;
+constexpr int64_t unix_epoch = std::same_as<Time, Date> ? unix_epoch_days : unix_epoch_days* micros_per_day;
 
 template <PointInTime Time>
 int64_t since_unix_epoch(Time time) {
   if (!is_finite(time)) return time == infinite_past<Time> ? least : greatest;
   if (ticks(time) >= greatest + unix_epoch<Time>) {
-    throw SqlError(sqlstate::datetime_overflow, "timestamp is too late to send over gRPC").with_hint("Cast it to text.");
+    throw SqlError(sqlstate::datetime_overflow, "timestamp is too late to send over gRPC")
+        .with_hint("Cast it to text.");
   }
   return ticks(time) - unix_epoch<Time>;
 }
@@ -83,7 +84,9 @@ T decode_value(const v1::ColumnValues& in, int row) {
     return static_cast<T>(checked_at(in.doubles(), row));
   } else if constexpr (PointInTime<T>) {
     int64_t count = checked_at(in.ints(), row);
-    return count == least ? infinite_past<T> : count == greatest ? infinite_future<T> : static_cast<T>(count + unix_epoch<T>);
+    return count == least      ? infinite_past<T>
+           : count == greatest ? infinite_future<T>
+                               : static_cast<T>(count + unix_epoch<T>);
   } else if constexpr (std::same_as<T, Numeric>) {
     return Numeric::parse(checked_at(in.strings(), row));
   } else if constexpr (std::same_as<T, Interval>) {
@@ -139,7 +142,9 @@ Value decode_parameter(const v1::Parameter& parameter) {
       return std::in_range<int32_t>(number) ? Value::of(static_cast<int32_t>(number)) : Value::of(number);
     }
     case v1::Parameter::kDoubleValue: return Value::of(parameter.double_value());
-    case v1::Parameter::kStringValue: check_text(parameter.string_value()); return Value::of(parameter.string_value(), TypeId::unknown);
+    case v1::Parameter::kStringValue:
+      check_text(parameter.string_value());
+      return Value::of(parameter.string_value(), TypeId::unknown);
     case v1::Parameter::kBytesValue: return Value::of(Bytes(parameter.bytes_value()));
     case v1::Parameter::VALUE_NOT_SET: break;
   }
@@ -229,11 +234,15 @@ grpc::Status encode_error(const SqlError& error, std::string_view sql) {
 SqlError decode_error(const grpc::Status& status, std::string_view sql) {
   v1::ErrorStatus envelope;
   v1::Error details;
-  if (!envelope.ParseFromString(status.error_details()) || envelope.details().empty() || !envelope.details(0).UnpackTo(&details)) {
+  if (!envelope.ParseFromString(status.error_details()) || envelope.details().empty() ||
+      !envelope.details(0).UnpackTo(&details)) {
     return {sqlstate::connection_failure, "{}", status.error_message()};
   }
   int offset = details.position() > 0 ? static_cast<int>(character_bytes(sql, details.position() - 1)) : -1;
-  return SqlError(SqlState(details.sqlstate()), "{}", details.message()).with_detail(details.detail()).with_hint(details.hint()).at(offset);
+  return SqlError(SqlState(details.sqlstate()), "{}", details.message())
+      .with_detail(details.detail())
+      .with_hint(details.hint())
+      .at(offset);
 }
 
 }  // namespace tufa

@@ -29,7 +29,8 @@ class GrpcListener final : public Listener {
     builder.SetMaxReceiveMessageSize(max_request_bytes);
     server_ = builder.RegisterService(queries_.get()).RegisterService(admin_.get()).BuildAndStart();
     if (server_ == nullptr) {
-      throw SqlError(sqlstate::system_error, "cannot listen on {}", address_.to_string()).with_hint("Is the port in use?");
+      throw SqlError(sqlstate::system_error, "cannot listen on {}", address_.to_string())
+          .with_hint("Is the port in use?");
     }
     address_.port = port;
     for (const char* service : {"tufa.v1.QueryService", "tufa.v1.AdminService"}) {

@@ -27,7 +27,10 @@ std::vector<std::string> words_of(std::string_view text) {
 }  // namespace
 
 Conversation::Conversation(std::shared_ptr<Engine> engine, CancelKey key, Hooks hooks)
-    : session_(std::move(engine)), key_(key), cancel_other_(std::move(hooks.cancel_other)), out_(std::move(hooks.send)) {}
+    : session_(std::move(engine)),
+      key_(key),
+      cancel_other_(std::move(hooks.cancel_other)),
+      out_(std::move(hooks.send)) {}
 
 bool Conversation::receive(std::string_view bytes) {
   unread_ += bytes;
@@ -93,7 +96,8 @@ void Conversation::apply_startup_options(std::string_view options) {
     if (word.starts_with("-c") || word.starts_with("--")) word.remove_prefix(2);
     if (word.empty()) continue;
     size_t equals = word.find('=');
-    if (equals == std::string_view::npos) throw SqlError(sqlstate::syntax_error, R"(option "{}" is not of the form -c name=value)", word);
+    if (equals == std::string_view::npos)
+      throw SqlError(sqlstate::syntax_error, R"(option "{}" is not of the form -c name=value)", word);
     session_.set_initial(word.substr(0, equals), word.substr(equals + 1));
   }
 }

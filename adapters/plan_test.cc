@@ -1,0 +1,123 @@
+// Checks the plans in plans/*.txt, against made-up tables and the real dialects. A case is
+//
+//   plan fires=RULE never=RULE pushdown=off     (each optional, and the first two may repeat)
+//   SQL
+//   ----
+//   the plan, up to a blank line
+//
+// With TUFA_REWRITE=1 in the environment, the plans in the files are replaced. `fires` and `never` are still checked.
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "adapters/mysql/dialect.h"
+#include "adapters/postgres/dialect.h"
+#include "adapters/sqlite/dialect.h"
+#include "conventions/enumerable/enumerable.h"
+#include "conventions/remote/sql_convention.h"
+#include "core/lists.h"
+#include "optimizer/explain.h"
+#include "optimizer/optimizer.h"
+#include "sql/binder.h"
+
+namespace tufa {
+namespace {
+
+class SampleCatalog final : public Catalog {
+ public:
+  SampleCatalog() {
+    using enum TypeId;
+    auto in_mysql = [](std::string type, int64_t length = 0) {
+      return mysql::NativeColumn{std::move(type), "utf8mb4", "utf8mb4_general_ci", length};
+    };
+    add(my_, "orders", 1e6,
+        {{"id", int4, false, 1e6, {}, in_mysql("int")},
+         {"customer_id", int4, false, 1e4, {}, in_mysql("int")},
+         {"store_id", int4, false, 50, {}, in_mysql("int")},
+         {"placed", date, true, {}, {}, in_mysql("date")},
+         {"status", Type::varchar(10), true, {}, {}, in_mysql("varchar", 10)},
+         {"note", text, true, {}, {}, in_mysql("text", 65535)},
+         {"total", Type::numeric(10, 2), true, {}, {}, in_mysql("decimal")}});
+    const postgres::NativeColumn in_postgres;
+    add(pg_, "customers", 1e4,
+        {{"id", int4, false, 1e4, {}, in_postgres},
+         {"country", text, true, 30, {}, in_postgres},
+         {"credit", numeric, true, {}, {}, in_postgres}});
+    add(lite_, "stores", 50,
+        {{"id", int8, false, 50, {}, sqlite::NativeColumn{.is_enforced = true}},
+         {"city", text, true, {}, {}, sqlite::NativeColumn{}}});
+  }
+
+  TablePtr find_table(const TableName& name) override { return tables_.at(name.table.text); }
+
+  Rules rules(bool pushdown) const {
+    Rules rules = enumerable().rules();
+    for (const SqlConvention* convention : {&my_, &pg_, &lite_}) {
+      append_all(rules, convention->scan_rules());
+      if (pushdown) append_all(rules, convention->pushdown_rules());
+    }
+    return rules;
+  }
+
+ private:
+  void add(const SqlConvention& home, const std::string& name, double rows, std::vector<TableColumn> columns) {
+    tables_[name] = std::make_shared<Table>(Table{home.source(), "", name, std::move(columns), {0}, rows, &home});
+  }
+
+  SqlConvention my_{"JDBC-MySQL", "my", mysql::dialect(mysql::Flavor::mariadb)};
+  SqlConvention pg_{"Postgres", "pg", postgres::dialect(true)};
+  SqlConvention lite_{"SQLite", "lite", sqlite::dialect()};
+  std::map<std::string, TablePtr> tables_;
+};
+
+std::string plan_of(const std::string& directives, const std::string& sql) {
+  SampleCatalog catalog;
+  Builder b;
+  std::set<std::string, std::less<>> fired;
+  OptimizerOptions options{.rules = catalog.rules(directives.find("pushdown=off") == std::string::npos),
+                           .on_fired = [&](std::string_view rule) { fired.emplace(rule); }};
+  Rel plan =
+      optimize(b, bind_statement(b, std::get<SelectStatement>(parse(sql).at(0)), catalog), enumerable(), options);
+
+  std::istringstream words(directives);
+  for (std::string word; words >> word;) {
+    bool has_fired = fired.contains(word.substr(word.find('=') + 1));
+    EXPECT_FALSE(word.starts_with(has_fired ? "never=" : "fires=")) << word << " in " << sql;
+  }
+  return join(explain(plan, b.columns()), "\n") + "\n";
+}
+
+std::string read_until(std::istream& in, std::string_view last_line) {
+  std::string text;
+  for (std::string line; std::getline(in, line) && line != last_line;) text += line + "\n";
+  return text;
+}
+
+class PlanFile : public testing::TestWithParam<const char*> {};
+
+TEST_P(PlanFile, HasThePlansThatAreChosen) {
+  const std::filesystem::path path =
+      std::filesystem::path(__FILE__).parent_path() / "plans" / (GetParam() + std::string(".txt"));
+  const bool rewrites = std::getenv("TUFA_REWRITE") != nullptr;
+  std::ifstream in(path);
+  std::string rewritten;
+  for (std::string line; std::getline(in, line);) {
+    rewritten += line + "\n";
+    if (!line.starts_with("plan")) continue;
+    std::string sql = read_until(in, "----");
+    std::string expected = read_until(in, "");
+    std::string plan = plan_of(line, sql);
+    EXPECT_EQ(plan, rewrites ? plan : expected) << sql;
+    rewritten += fmt::format("{}----\n{}\n", sql, plan);
+  }
+  ASSERT_NE(rewritten.find("----"), std::string::npos) << path << " has no cases";
+  if (rewrites) std::ofstream(path) << trim_space(rewritten) << '\n';
+}
+
+INSTANTIATE_TEST_SUITE_P(Plans, PlanFile, testing::Values("joins", "pushdown", "rewrites"));
+
+}  // namespace
+}  // namespace tufa
