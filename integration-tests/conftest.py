@@ -54,9 +54,11 @@ def federation(postgres, mysql, tmp_path_factory):
         *(f"CREATE SCHEMA {source}" for source in sources),
         f"ALTER DATABASE {oracle.name} SET search_path = my, pg, lite",
     )
-    with run_gateway({source: {"url": database.url} for source, database in sources.items()}) as gateway:
-        with contextlib.closing(Federation(gateway, sources, oracle)) as federation:
-            yield federation
+    with (
+        run_gateway({source: {"url": database.url} for source, database in sources.items()}) as gateway,
+        contextlib.closing(Federation(gateway, sources, oracle)) as federation,
+    ):
+        yield federation
 
 
 @pytest.fixture(scope="session")
