@@ -5,6 +5,6 @@ tufa_library(adapters
     postgres/adapter.cc postgres/catalog.cc postgres/client.cc postgres/dialect.cc postgres/rows.cc
     sqlite/adapter.cc sqlite/catalog.cc sqlite/database.cc sqlite/dialect.cc sqlite/rows.cc
   PUBLIC tufa::conventions
-  PRIVATE Boost::headers ${MYSQL_CONNECTOR_LIBRARY} PkgConfig::libpq PkgConfig::sqlite)
+  PRIVATE absl::cleanup Boost::headers ${MYSQL_CONNECTOR_LIBRARY} PkgConfig::libpq PkgConfig::sqlite)
 
 tufa_test(plan SOURCES plan_test.cc LIBRARIES tufa::adapters tufa::sql)

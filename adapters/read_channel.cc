@@ -18,14 +18,14 @@ void ReadChannel::start(std::shared_ptr<Lease> lease) {
   run_on_worker([self = shared_from_this(), lease = std::move(lease)] { self->work(*lease); });
 }
 
-std::optional<Batch> ReadChannel::pull(size_t number, const Cancellation& cancellation) {
+std::optional<Batch> ReadChannel::pull(size_t number) {
   std::unique_lock lock(mutex_);
   Read& read = reads_[number];
   auto has_news = [&] { return !read.queue.empty() || read.is_complete || error_; };
   if (!has_news()) {
     awaited_ = &read;
     changed_.notify_all();
-    cancellation.wait(changed_, lock, has_news);
+    cancellation_.wait(changed_, lock, has_news);
     awaited_ = nullptr;
   }
   if (read.queue.empty()) {
@@ -121,7 +121,8 @@ bool ReadChannel::deliver(Read& read, std::optional<Batch> batch) {
     read.queued_bytes += batch->heap_bytes();
     read.queue.push_back(std::move(*batch));
   }
-  changed_.wait(lock, [&] {
+  // The query may be stuck on a client that does not read, so it cannot be left to notice a timeout.
+  cancellation_.wait(changed_, lock, [&] {
     bool must_make_way = awaited_ != nullptr && awaited_ != &read && awaited_->is_pending();
     return read.queued_bytes < full_queue_bytes || must_make_way;
   });

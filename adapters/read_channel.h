@@ -13,13 +13,14 @@ namespace tufa {
 /// read does the current one run on into its queue, to make way.
 class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
  public:
-  explicit ReadChannel(std::shared_ptr<MemoryPool> memory) : memory_(std::move(memory), "rows read from a source") {}
+  ReadChannel(std::shared_ptr<MemoryPool> memory, Cancellation cancellation)
+      : cancellation_(std::move(cancellation)), memory_(std::move(memory), "rows read from a source") {}
 
   /// Returns the read's number. All are added before the start.
   size_t add(ReadRequest request);
   void start(std::shared_ptr<Lease> lease);
 
-  std::optional<Batch> pull(size_t number, const Cancellation& cancellation);
+  std::optional<Batch> pull(size_t number);
   /// Says that nothing more will be pulled from the read. When that is so of all, the source is told to stop.
   void abandon(size_t number);
 
@@ -41,6 +42,7 @@ class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
   bool deliver(Read& read, std::optional<Batch> batch);
   void interrupt_until_finished();
 
+  const Cancellation cancellation_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<Read> reads_;

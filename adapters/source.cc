@@ -1,5 +1,7 @@
 #include "adapters/source.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "core/error.h"
 #include "core/workers.h"
 
@@ -22,9 +24,7 @@ T Source::look_up(const std::function<Cached<T>&()>& entry, Look look, const Can
 
   auto loaded = std::make_shared<T>();
   try {
-    await_on_worker(cancellation, [pool = pool_, cancellation, loaded, load = std::move(load)] {
-      Lease(pool, cancellation).run([&](Connection& connection) { *loaded = load(connection); });
-    });
+    ask(cancellation, [loaded, load = std::move(load)](Connection& connection) { *loaded = load(connection); });
   } catch (const SqlError& error) {
     bool is_down = error.state.error_class() == sqlstate::cannot_connect.error_class();
     if (!is_down || !known.value) throw;
@@ -35,10 +35,40 @@ T Source::look_up(const std::function<Cached<T>&()>& entry, Look look, const Can
   return *loaded;
 }
 
+void Source::ask(const Cancellation& cancellation, std::function<void(Connection&)> question) {
+  struct Turn {
+    std::mutex mutex;
+    std::function<void()> interrupt;  // Set while the question is running.
+    bool is_given_up = false;
+
+    /// Returns whether the answer is still wanted.
+    bool set(std::function<void()> interrupter) {
+      std::scoped_lock lock(mutex);
+      interrupt = std::move(interrupter);
+      return !is_given_up;
+    }
+  };
+  auto turn = std::make_shared<Turn>();
+  try {
+    await_on_worker(cancellation, [pool = pool_, cancellation, turn, question = std::move(question)] {
+      Lease lease(pool, cancellation);
+      absl::Cleanup end_turn = [&] {
+        if (!turn->set(nullptr)) lease.spoil();
+      };
+      lease.run([&](Connection& connection) {
+        if (turn->set(connection.interrupter())) question(connection);
+      });
+    });
+  } catch (const SqlError&) {
+    std::scoped_lock lock(turn->mutex);
+    turn->is_given_up = true;
+    if (turn->interrupt) run_on_worker(turn->interrupt);
+    throw;
+  }
+}
+
 void Source::check_health(const Cancellation& cancellation) {
-  await_on_worker(cancellation, [pool = pool_, cancellation] {
-    Lease(pool, cancellation).run([](Connection& connection) { connection.table_names(""); });
-  });
+  ask(cancellation, [](Connection& connection) { connection.table_names(""); });
 }
 
 Names Source::schema_names(Look look, const Cancellation& cancellation) {

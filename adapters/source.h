@@ -33,6 +33,8 @@ class Source {
     Cancellation::Clock::time_point expires;
   };
 
+  /// Runs on a worker, and so must own all that it uses. Cancelling stops it in the source too.
+  void ask(const Cancellation& cancellation, std::function<void(Connection&)> question);
   template <class T>
   T look_up(const std::function<Cached<T>&()>& entry, Look look, const Cancellation& cancellation,
             std::function<T(Connection&)> load);

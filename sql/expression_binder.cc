@@ -219,9 +219,11 @@ Expr ExpressionBinder::connective(const PgQuery__BoolExpr& connective) {
     return map_to_vector(Nodes(connective.args, connective.n_args),
                          [&](const Node* arg) { return bind_as(*arg, TypeId::boolean, construct); });
   };
-  if (connective.boolop == PG_QUERY__BOOL_EXPR_TYPE__AND_EXPR) return b_.conjunction(conditions("AND"));
-  if (connective.boolop == PG_QUERY__BOOL_EXPR_TYPE__OR_EXPR) return b_.disjunction(conditions("OR"));
-  return b_.negation(conditions("NOT")[0]);
+  if (connective.boolop == PG_QUERY__BOOL_EXPR_TYPE__NOT_EXPR) return b_.negation(conditions("NOT")[0]);
+  // Not flattened yet, since a part may have to be recognised as a key of GROUP BY.
+  bool is_and = connective.boolop == PG_QUERY__BOOL_EXPR_TYPE__AND_EXPR;
+  return b_.special_form(is_and ? ExprKind::conjunction : ExprKind::disjunction, TypeId::boolean,
+                         conditions(is_and ? "AND" : "OR"));
 }
 
 Expr ExpressionBinder::null_test(const PgQuery__NullTest& test) {

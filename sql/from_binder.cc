@@ -73,7 +73,9 @@ Field take_using_field(std::vector<Field>& fields, const std::string& name, std:
 std::vector<std::string> using_names(const PgQuery__JoinExpr& join, const Scope& left, const Scope& right) {
   if (join.is_natural == 0) return strings_of({join.using_clause, join.n_using_clause});
   std::vector<std::string> names = map_to_vector(left.fields, &Field::name);
-  std::erase_if(names, [&](const std::string& name) { return find_fields(right.fields, {name}).empty(); });
+  std::erase_if(names, [&](const std::string& name) {
+    return find_fields(right.fields, {.text = name, .quoted = true}).empty();
+  });
   return names;
 }
 

@@ -107,6 +107,9 @@ std::vector<Field> SelectBinder::bind_group_keys() {
   ColumnSet results(map_to_vector(aggregates_.calls, &AggregateCall::column));
   return map_to_vector(Nodes(select_.group_clause, select_.n_group_clause), [&](const Node* item) -> Field {
     std::optional<Identifier> name = bare_name(binding_, *item);
+    // An output of exactly that name goes before an input column that differs by case.
+    if (name)
+      name->quoted |= contains(map_to_vector(std::span(targets_).first(output_count_), &Field::name), name->text);
     bool is_input = name && !find_fields(scope_.fields, *name).empty();
     std::optional<size_t> output = is_input ? std::nullopt : find_output(*item, "GROUP BY");
     if (!output) return {"group_key", ExpressionBinder(binding_, scope_, "GROUP BY").bind(*item)};

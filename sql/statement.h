@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 
-struct PgQuery__SelectStmt;
+struct PgQuery__SelectStmt;  // NOLINT(bugprone-reserved-identifier): libpg_query's name.
 
 namespace tufa {
 

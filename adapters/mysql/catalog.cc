@@ -29,18 +29,22 @@ std::vector<Row> about(const Client& client, const Table& table, std::string_vie
 
 int64_t number_in(const std::string& text) { return text.empty() ? 0 : parse_number<int64_t>(text); }
 
+bool is_unsigned(const Row& column) {
+  return column[column_type].find(" unsigned") != std::string::npos || column[data_type] == "bit";
+}
+
 Type type_from(const Row& column) {
   using enum TypeId;
   const std::string& kind = column[data_type];
-  const bool is_unsigned = column[column_type].find("unsigned") != std::string::npos;
+
   const auto digits = static_cast<int>(number_in(column[precision]));
   const Type unsigned_64_bits = Type::numeric(20, 0);
 
   if (kind == "tinyint" || kind == "year") return int2;
-  if (kind == "smallint") return is_unsigned ? int4 : int2;
+  if (kind == "smallint") return is_unsigned(column) ? int4 : int2;
   if (kind == "mediumint") return int4;
-  if (kind == "int") return is_unsigned ? int8 : int4;
-  if (kind == "bigint") return is_unsigned ? unsigned_64_bits : int8;
+  if (kind == "int") return is_unsigned(column) ? int8 : int4;
+  if (kind == "bigint") return is_unsigned(column) ? unsigned_64_bits : int8;
   if (kind == "bit") return digits == 1 ? boolean : unsigned_64_bits;
   if (kind == "decimal") return Type::numeric(digits, static_cast<int>(number_in(column[scale])));
   if (kind == "float") return float4;
@@ -59,7 +63,7 @@ TableColumn column_from(const Row& row) {
           .type = type,
           .nullable = row[is_nullable] == "YES" || datetime_types.contains(type.id),  // A zero date is NULL to Tufa.
           .native = NativeColumn{row[data_type], row[character_set], row[collation], number_in(row[length]),
-                                 float_types.contains(type.id) && !row[scale].empty()}};
+                                 float_types.contains(type.id) && !row[scale].empty(), is_unsigned(row)}};
 }
 
 void add_index_statistics(const Client& client, Table& table) {

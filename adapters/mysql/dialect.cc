@@ -23,6 +23,11 @@ bool is_character_string(const NativeColumn& column) {
   return column.data_type.ends_with("char") || column.data_type.ends_with("text");
 }
 
+bool is_geometry(const NativeColumn& column) {
+  return is_one_of(column.data_type, {"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring",
+                                      "multipolygon", "geometrycollection", "geomcollection"});
+}
+
 bool is_byte_ordered(const Operand& operand) {
   if (operand.column == nullptr || !is_character_string(native(*operand.column))) return false;
   const NativeColumn& column = native(*operand.column);
@@ -71,14 +76,27 @@ bool index_can_find_time(const Call& call) {
   });
 }
 
-/// To search an index, a server rounds a constant to the column's type, and may then take 1.01 for equal to 1.005.
-bool constant_does_not_fit(const Call& call) {
-  Type type = call.args[0].type;
+bool can_hold(const TableColumn& column, const Numeric& number) {
+  const NativeColumn& about = native(column);
+  const int scale = column.type.has_modifier() ? column.type.scale() : 0;
+  if (number.rounded(scale) != number || (about.is_unsigned && number.sign() < 0)) return false;
+  if (about.data_type == "decimal") return number.is_zero() || number.magnitude() <= column.type.precision() - scale;
+  int bits = about.data_type == "tinyint"     ? 8
+             : about.data_type == "smallint"  ? 16
+             : about.data_type == "mediumint" ? 24
+             : about.data_type == "int"       ? 32
+                                              : 64;
+  Numeric bound = Numeric::from_int128(Int128{1} << (about.is_unsigned ? bits : bits - 1));
+  return number >= -bound && number < bound;
+}
+
+/// A server may round or clip a constant to a column's type, and take 1.005 for 1.01, or -129 for -128. It may take -1
+/// for 2^64 - 1, too. Adding 0.0 to the column stops all that, at the price of its index.
+bool constant_may_not_fit(const Call& call) {
   return std::ranges::any_of(call.args.subspan(1), [&](const Operand& arg) {
     if (arg.constant == nullptr || arg.constant->is_null()) return false;
-    const Numeric& number = arg.constant->get<Numeric>();
-    return !type.has_modifier() || number.rounded(type.scale()) != number ||
-           (!number.is_zero() && number.magnitude() > type.precision() - type.scale());
+    Numeric number = arg.type.id == numeric ? arg.constant->get<Numeric>() : Numeric(arg.constant->integer());
+    return call.args[0].column == nullptr || !can_hold(*call.args[0].column, number);
   });
 }
 
@@ -86,9 +104,9 @@ bool only_widens(const Call& call) { return exact_numbers.contains(call.result.i
 
 std::vector<Translation> translations_for(Flavor flavor) {
   return {
-      {comparisons, numeric, "{0} + 0 {f} {1}", exact, constant_does_not_fit},
-      {"IN", numeric, "{0} + 0 IN ({rest})", exact, constant_does_not_fit},
-      {"IS NOT DISTINCT FROM", numeric, "{0} + 0 <=> {1}", exact, constant_does_not_fit},
+      {comparisons, exact_numbers, "{0} + 0.0 {f} {1}", exact, constant_may_not_fit},
+      {"IN", exact_numbers, "{0} + 0.0 IN ({rest})", exact, constant_may_not_fit},
+      {"IS NOT DISTINCT FROM", exact_numbers, "{0} + 0.0 <=> {1}", exact, constant_may_not_fit},
       {comparisons, plain, "{0} {f} {1}"},
       {"IN", plain, "{0} IN ({rest})"},
       {"IS NOT DISTINCT FROM", plain, "{0} <=> {1}"},
@@ -186,10 +204,12 @@ class MySqlDialect final : public Dialect {
     // A FLOAT would be printed with six digits.
     if (about.data_type == "float" || about.has_fixed_decimals) return "CAST(" + name + " AS DOUBLE)";
     if (about.data_type == "bit") return "(" + name + " + 0)";
-    bool is_geometry =
-        is_one_of(about.data_type, {"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring",
-                                    "multipolygon", "geometrycollection", "geomcollection"});
-    return is_geometry ? "ST_AsText(" + name + ")" : name;
+    return is_geometry(about) ? "ST_AsText(" + name + ")" : name;
+  }
+
+  // MySQL copies these whole into its sort buffer, and fails if one is larger.
+  bool sorts_rows_with(const TableColumn& column) const override {
+    return native(column).data_type != "json" && !is_geometry(native(column));
   }
 
   // NULL is the least value here. Testing for it costs the index, so that is done only where it matters.

@@ -13,6 +13,7 @@ struct NativeColumn {
   std::string collation;
   int64_t max_length = 0;           // In characters, or in bytes for a binary string.
   bool has_fixed_decimals = false;  // As in DOUBLE(7,2), which compares only those.
+  bool is_unsigned = false;
 };
 
 const NativeColumn& native(const TableColumn& column);

@@ -35,6 +35,7 @@ Type decimal_type(std::string_view declared) {
 
 Type type_from(std::string_view declared) {
   std::string_view name = trim_space(declared.substr(0, declared.find('(')));
+  if (name.ends_with(" unsigned")) name = name.substr(0, name.rfind(' '));
   auto is = [&](std::initializer_list<std::string_view> names) { return contains(names, name); };
   if (is({"int", "integer", "tinyint", "smallint", "mediumint", "bigint", "unsigned big int", "int2", "int4",
           "int8"})) {

@@ -29,6 +29,9 @@ class SqliteDialect final : public Dialect {
  public:
   std::span<const Translation> translations() const override { return translations_; }
   std::string_view no_limit() const override { return "-1"; }
+  // It allows 1,000 levels, and each term adds one.
+  size_t max_depth() const override { return 16; }
+  size_t max_terms() const override { return 50; }
 
   std::optional<std::string> literal(const Value& value) const override {
     TypeId type = value.type().id;

@@ -63,6 +63,11 @@ class Dialect {
   /// What to select in order to read the column.
   virtual std::string read_form(const TableColumn& column) const { return quote(column.name); }
   virtual std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const = 0;
+  /// Whether rows can be sorted that hold the column, even if it is no key.
+  virtual bool sorts_rows_with(const TableColumn& /*column*/) const { return true; }
+  /// What the source's parser is sure to take: how deep an expression may be, and how many terms an AND or an OR has.
+  virtual size_t max_depth() const { return 64; }
+  virtual size_t max_terms() const { return 10'000; }
   /// What LIMIT takes to mean all rows.
   virtual std::string_view no_limit() const = 0;
   /// Whether the source fails where Tufa would, and only there, so that it may be sent calls that can raise.

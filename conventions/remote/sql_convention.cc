@@ -29,7 +29,8 @@ DividedFilter divide(const Translator& translator, const Conjuncts& where) {
   for (Expr condition : where) {
     bool may_move =
         !condition.can_raise() || (parts.kept.empty() && std::ranges::none_of(parts.sent, &Expr::can_raise));
-    std::optional<Translator::Condition> sent = may_move ? translator.condition(condition) : std::nullopt;
+    bool has_room = parts.sent.size() < translator.dialect().max_terms();
+    std::optional<Translator::Condition> sent = may_move && has_room ? translator.condition(condition) : std::nullopt;
     if (sent) parts.sent.push_back(condition);
     if (!sent || sent->fidelity == Fidelity::superset) parts.kept.push_back(condition);
   }
@@ -43,23 +44,27 @@ std::optional<Rel> push_filter(Match& match, const Filter& filter) {
 
 Rel push_prefilter(Match& match, const Prefilter& filter) { return push(match, filter); }
 
-// A constant would only be sent back with every row, and in ORDER BY it would be taken for a position.
+// A constant would only be sent back with every row, and in ORDER BY it would be taken for a position. A computed
+// column is written out at each use, so text that builds on one could double with each projection.
 std::optional<Rel> push_project(Match& match, const Project& project) {
   Translator translator = translator_for(match);
+  auto is_stored = [&](ColumnId column) { return match.b.columns()[column].origin != nullptr; };
   for (const Assignment& assignment : project.computed) {
-    if (assignment.value.columns().empty() || !translator.operand(assignment.value)) return std::nullopt;
+    ColumnList reads = assignment.value.columns().list();
+    if (reads.empty() || !std::ranges::all_of(reads, is_stored) || !translator.operand(assignment.value))
+      return std::nullopt;
   }
   return push(match, project);
 }
 
 std::optional<Rel> push_limit(Match& match, const Limit& limit) {
-  if (!translator_for(match).order_by(limit.order)) return std::nullopt;
+  if (!translator_for(match).can_sort(limit.columns(), limit.order)) return std::nullopt;
   return push(match, limit, limit.order);
 }
 
 std::optional<Rel> push_sort(Match& match, const Subset& set) {
   const Ordering& order = match.required.order;
-  if (order.empty() || !translator_for(match).order_by(order)) return std::nullopt;
+  if (order.empty() || !translator_for(match).can_sort(set.columns(), order)) return std::nullopt;
   return push(match, Sort{set.representative, order}, order);
 }
 

@@ -60,7 +60,7 @@ class SqlWriter {
   void add_project(const Project& project) {
     for (const auto& [column, value] : project.computed) {
       translator_.define(column, translator_.operand(value).value().sql);
-      if (value.can_raise() || value.columns().intersects(raising_)) raising_.add(column);
+      if (value.can_raise()) raising_.add(column);
     }
   }
 

@@ -51,7 +51,8 @@ std::string fill(const Translation& row, Expr expr, std::span<const Operand> arg
 
 // A source folds constants before it looks at a row, and evaluates the parts of an AND in any order.
 bool Translator::may_send(Expr expr) const {
-  if (expr.is_volatile()) return false;
+  if (expr.is_volatile() || expr.depth() > dialect_.max_depth()) return false;
+  if (is_connective(expr) && expr.args().size() > dialect_.max_terms()) return false;
   return !expr.can_raise() || (dialect_.raises_alike() && !expr.columns().empty() && !is_connective(expr));
 }
 
@@ -121,6 +122,13 @@ std::optional<Translator::Condition> Translator::connective(Expr expr) const {
   }
   if (parts.empty()) return std::nullopt;
   return Condition{"(" + join(parts, separator_of(expr)) + ")", fidelity};
+}
+
+bool Translator::can_sort(const ColumnSet& rows, const Ordering& order) const {
+  auto can_carry = [&](ColumnId id) {
+    return columns_[id].origin == nullptr || dialect_.sorts_rows_with(*columns_[id].origin);
+  };
+  return order.empty() || (order_by(order) && std::ranges::all_of(rows.list(), can_carry));
 }
 
 std::optional<std::string> Translator::order_by(const Ordering& order) const {

@@ -12,6 +12,8 @@ class Translator {
  public:
   Translator(const Dialect& dialect, const Columns& columns) : dialect_(dialect), columns_(columns) {}
 
+  const Dialect& dialect() const { return dialect_; }
+
   struct Condition {
     std::string sql;
     Fidelity fidelity;
@@ -24,6 +26,7 @@ class Translator {
   std::optional<Operand> column(ColumnId id) const;
   /// For WHERE, where false and NULL are alike.
   std::optional<Condition> condition(Expr expr) const;
+  bool can_sort(const ColumnSet& rows, const Ordering& order) const;
   std::optional<std::string> order_by(const Ordering& order) const;
 
  private:

@@ -52,9 +52,9 @@ class UnaryAccumulator final : public Accumulator {
 };
 
 template <class T, class State>
-void add_aggregate(Functions& functions, std::string name, Raises raises = Raises::never) {
+void add_aggregate(Functions& functions, std::string_view name, Raises raises = Raises::never) {
   using Runner = UnaryAccumulator<T, State>;
-  functions.add({.name = std::move(name),
+  functions.add({.name = std::string(name),
                  .parameters = {type_of<T>},
                  .result = type_of<typename Runner::Result>,
                  .make_accumulator = []() -> std::unique_ptr<Accumulator> { return std::make_unique<Runner>(); },

@@ -37,6 +37,7 @@ class Expr {
     ColumnSet columns;
     uint64_t hash = 0;
     size_t size = 1;
+    size_t depth = 1;
     bool can_raise = false;
     bool is_volatile = false;
   };
@@ -60,6 +61,7 @@ class Expr {
   const ColumnSet& columns() const { return node_->columns; }
   /// The number of nodes, counting a shared one each time that it is evaluated.
   size_t size() const { return node_->size; }
+  size_t depth() const { return node_->depth; }
   bool can_raise() const { return node_->can_raise; }
   bool is_volatile() const { return node_->is_volatile; }
   uint64_t hash() const { return node_->hash; }

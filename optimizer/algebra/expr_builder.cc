@@ -41,6 +41,7 @@ void derive_properties(Expr::Node& node) {
     node.hash = mix_hash(node.hash, arg.hash());
     node.columns |= arg.columns();
     node.size += arg.size();
+    node.depth = std::max(node.depth, arg.depth() + 1);
     node.can_raise |= arg.can_raise();
     node.is_volatile |= arg.is_volatile();
   }
@@ -69,7 +70,8 @@ Expr ExprBuilder::column(ColumnId column) {
 }
 
 Expr ExprBuilder::constant(Value value) {
-  return intern({.kind = ExprKind::constant, .type = value.type(), .value = std::move(value)});
+  Type type = value.type();
+  return intern({.kind = ExprKind::constant, .type = type, .value = std::move(value)});
 }
 
 Expr ExprBuilder::call(const Function& function, Type type, std::vector<Expr> args) {

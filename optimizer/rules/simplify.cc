@@ -44,44 +44,54 @@ std::optional<Expr> fold(ExprBuilder& b, Expr call) {
   }
 }
 
-/// The operand of a cast that keeps values apart and in order.
+/// The operand of a cast to a type that has more values, in the same order.
 std::optional<Expr> widened_operand(Expr expr) {
   if (!expr.is_call_to(function_name::cast)) return std::nullopt;
   TypeId from = expr[0].type().id;
   TypeId to = expr.type().id;
   bool widens_integer = integer_types.contains(from) && (integer_types | TypeId::numeric).contains(to) && from < to;
-  return widens_integer || (from == TypeId::date && to == TypeId::timestamp) ? std::optional(expr[0]) : std::nullopt;
+  return widens_integer || (from == TypeId::date && datetime_types.contains(to)) ? std::optional(expr[0])
+                                                                                 : std::nullopt;
 }
 
-/// The constant in the narrower type, if that loses nothing.
-std::optional<Expr> narrowed_constant(ExprBuilder& b, Expr constant, TypeId type) {
+/// The value of a narrower type that is next to a constant, and the side of it that it is on.
+struct Neighbour {
+  Expr value;
+  std::weak_ordering side;
+};
+
+std::optional<Neighbour> neighbour_in(ExprBuilder& b, TypeId type, Expr constant) {
   if (!is_constant(constant)) return std::nullopt;
-  Expr narrow = simplify(b, b.cast(constant, type));
-  if (!is_constant(narrow)) return std::nullopt;
-  bool is_equal =
-      narrow.is_null() || evaluate(b, b.cast(narrow, constant.type().id)).compare(*constant.as_constant()) == 0;
-  return is_equal ? std::optional(narrow) : std::nullopt;
-}
-
-/// `id::bigint IN (1, 2)` becomes `id IN (1, 2)`, for which a source can use an index. Likewise for comparisons.
-std::optional<std::vector<Expr>> unwrap_cast(ExprBuilder& b, Expr test) {
-  std::optional<Expr> operand = widened_operand(test[0]);
-  if (!operand) return std::nullopt;
-  std::vector args{*operand};
-  for (Expr constant : std::span(test.args()).subspan(1)) {
-    std::optional<Expr> narrow = narrowed_constant(b, constant, operand->type().id);
-    if (!narrow) return std::nullopt;
-    args.push_back(*narrow);
+  if (constant.is_null()) return Neighbour{b.null(type), std::weak_ordering::equivalent};
+  auto side_of = [&](Expr narrow) {
+    return evaluate(b, b.cast(narrow, constant.type().id)).compare(*constant.as_constant());
+  };
+  try {
+    Expr narrow = b.constant(evaluate(b, b.cast(constant, type)));
+    // Where a time zone has skipped a whole day, two dates start at the same instant.
+    Expr one = b.constant(Value::of(1));
+    bool is_alone = constant.type().id != TypeId::timestamptz ||
+                    (side_of(b.call("-", {narrow, one})) < 0 && side_of(b.call("+", {narrow, one})) > 0);
+    return is_alone ? std::optional(Neighbour{narrow, side_of(narrow)}) : std::nullopt;
+  } catch (const SqlError&) {
+    return std::nullopt;
   }
-  return args;
 }
 
+// `id::numeric < 1.7` becomes `id < 2`, for which a source can use an index.
 Expr simplify_comparison(ExprBuilder& b, Expr call) {
   if (is_constant(call[0]) && !is_constant(call[1])) {
     return simplify(b, b.call(comparison_of(call).mirrored, {call[1], call[0]}));
   }
-  std::optional<std::vector<Expr>> unwrapped = unwrap_cast(b, call);
-  return unwrapped ? simplify(b, b.call(call.function().name, *unwrapped)) : call;
+  std::optional<Expr> operand = widened_operand(call[0]);
+  std::optional<Neighbour> bound = operand ? neighbour_in(b, operand->type().id, call[1]) : std::nullopt;
+  if (!bound) return call;
+  std::string_view name = call.function().name;
+  if (bound->side != 0) {
+    if (name == "=" || name == "<>") return call;
+    name = name[0] == '<' ? (bound->side < 0 ? "<=" : "<") : (bound->side < 0 ? ">" : ">=");
+  }
+  return simplify(b, b.call(name, {*operand, bound->value}));
 }
 
 Expr simplify_negation(ExprBuilder& b, Expr negation) {
@@ -139,8 +149,16 @@ Expr simplify_in_list(ExprBuilder& b, Expr test) {
   if (items.size() == 1 || is_constant(test[0]) || !std::ranges::all_of(items, is_constant)) {
     return simplify(b, b.disjunction(map_to_vector(items, [&](Expr item) { return b.call("=", {test[0], item}); })));
   }
-  std::optional<std::vector<Expr>> unwrapped = unwrap_cast(b, test);
-  return unwrapped ? b.with_args(test, *unwrapped) : test;
+  std::optional<Expr> operand = widened_operand(test[0]);
+  if (!operand) return test;
+  std::vector unwrapped{*operand};
+  for (Expr item : items) {
+    std::optional<Neighbour> narrow = neighbour_in(b, operand->type().id, item);
+    if (!narrow && operand->type().id == TypeId::date) return test;
+    // Any other item is one that the operand cannot equal.
+    if (narrow && narrow->side == 0) unwrapped.push_back(narrow->value);
+  }
+  return unwrapped.size() > 1 ? simplify(b, b.with_args(test, unwrapped)) : test;
 }
 
 /// (a AND b) OR (a AND c) becomes a AND (b OR c), so that a can be pushed down or be a join's key.

@@ -14,8 +14,9 @@ std::optional<std::string> find_name(const Identifier& name, std::span<const std
   return found.empty() ? std::nullopt : std::optional(names[found[0]]);
 }
 
-std::string spelt(const TableName& name) {
-  return (name.source ? name.source->text + "." : "") + (name.schema ? name.schema->text + "." : "") + name.table.text;
+SqlError no_such_table(const TableName& name) {
+  return {sqlstate::undefined_table, R"(relation "{}{}{}" does not exist)", name.source ? name.source->text + "." : "",
+          name.schema ? name.schema->text + "." : "", name.table.text};
 }
 
 }  // namespace
@@ -27,36 +28,47 @@ std::vector<Source*> TableFinder::sources_for(const TableName& name) const {
     if (std::optional<std::string> found = find_name(wanted, names)) sources.push_back(&engine_.source(*found));
   }
   if (name.source && sources.empty()) {
-    throw SqlError(sqlstate::undefined_table, R"(relation "{}" does not exist)", spelt(name))
-        .with_hint(names.empty() ? "There are no sources." : fmt::format("The sources are {}.", join(names, ", ")));
+    throw no_such_table(name).with_hint(names.empty() ? "There are no sources."
+                                                      : fmt::format("The sources are {}.", join(names, ", ")));
   }
   return sources;
 }
 
-std::optional<std::string> TableFinder::find_schema(Source& source, const TableName& name, Source::Look look) const {
-  return name.schema ? find_name(*name.schema, source.schema_names(look, cancellation_)) : "";
+// A source that cannot be asked is an error here, and is never passed over: the name might be one of its own.
+std::optional<TableFinder::Place> TableFinder::find_place(const TableName& name, Source::Look look,
+                                                          std::vector<std::string>& seen) const {
+  std::vector<std::pair<Place, std::vector<std::string>>> searched;
+  for (Source* source : sources_for(name)) {
+    std::optional<std::string> schema =
+        name.schema ? find_name(*name.schema, source->schema_names(look, cancellation_)) : "";
+    if (!schema) continue;
+    std::vector<std::string> names = source->table_names(*schema, look, cancellation_);
+    if (contains(names, name.table.text)) return Place{source, *schema, name.table.text};
+    append_all(seen, names);
+    searched.emplace_back(Place{source, *schema}, std::move(names));
+  }
+  // Only if no source has the exact name may one differ by case.
+  for (const auto& [place, names] : searched) {
+    if (std::optional<std::string> found = find_name(name.table, names))
+      return Place{place.source, place.schema, *found};
+  }
+  return std::nullopt;
 }
 
-// A source that cannot be asked is an error here, and is never passed over: the name might be one of its own.
 TablePtr TableFinder::find_table(const TableName& name) {
   std::vector<std::string> seen;
-  for (Source::Look look : {Source::Look::cached, Source::Look::fresh}) {
-    for (Source* source : sources_for(name)) {
-      std::optional<std::string> schema = find_schema(*source, name, look);
-      if (!schema) continue;
-      std::vector<std::string> names = source->table_names(*schema, look, cancellation_);
-      if (std::optional<std::string> found = find_name(name.table, names)) {
-        if (!contains(sources_, source)) sources_.push_back(source);
-        TablePtr table = source->table(*schema, *found, cancellation_);
-        const auto* convention = &dynamic_cast<const SourceConvention&>(*table->convention);
-        if (!contains(conventions_, convention)) conventions_.push_back(convention);
-        return table;
-      }
-      if (look == Source::Look::fresh) append_all(seen, names);
-    }
+  std::optional<Place> place = find_place(name, Source::Look::cached, seen);
+  if (!place) {
+    seen.clear();
+    place = find_place(name, Source::Look::fresh, seen);
   }
-  throw SqlError(sqlstate::undefined_table, R"(relation "{}" does not exist)", spelt(name))
-      .with_hint(suggest(name.table.text, seen));
+  if (!place) throw no_such_table(name).with_hint(suggest(name.table.text, seen));
+
+  if (!contains(sources_, place->source)) sources_.push_back(place->source);
+  TablePtr table = place->source->table(place->schema, place->table, cancellation_);
+  const auto* convention = &dynamic_cast<const SourceConvention&>(*table->convention);
+  if (!contains(conventions_, convention)) conventions_.push_back(convention);
+  return table;
 }
 
 void TableFinder::expire_catalogs() const {

@@ -20,8 +20,15 @@ class TableFinder final : public Catalog {
   void expire_catalogs() const;
 
  private:
+  struct Place {
+    Source* source;
+    std::string schema;
+    std::string table;
+  };
+
   std::vector<Source*> sources_for(const TableName& name) const;
-  std::optional<std::string> find_schema(Source& source, const TableName& name, Source::Look look) const;
+  /// Adds the names of the tables that it passes over to `seen`.
+  std::optional<Place> find_place(const TableName& name, Source::Look look, std::vector<std::string>& seen) const;
 
   Engine& engine_;
   const Settings& settings_;
