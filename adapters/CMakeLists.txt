@@ -1,10 +1,10 @@
 tufa_library(adapters
   SOURCES
-    pool.cc query_reader.cc read_channel.cc registry.cc row_stream.cc source.cc
+    distribution_builder.cc pool.cc query_reader.cc read_channel.cc registry.cc row_stream.cc source.cc
     mysql/adapter.cc mysql/address.cc mysql/catalog.cc mysql/client.cc mysql/dialect.cc mysql/rows.cc
     postgres/adapter.cc postgres/catalog.cc postgres/client.cc postgres/dialect.cc postgres/rows.cc
     sqlite/adapter.cc sqlite/catalog.cc sqlite/database.cc sqlite/dialect.cc sqlite/rows.cc
   PUBLIC tufa::conventions
-  PRIVATE absl::cleanup Boost::headers ${MYSQL_CONNECTOR_LIBRARY} PkgConfig::libpq PkgConfig::sqlite)
+  PRIVATE absl::cleanup absl::strings Boost::headers ${MYSQL_CONNECTOR_LIBRARY} PkgConfig::libpq PkgConfig::sqlite)
 
 tufa_test(plan SOURCES plan_test.cc LIBRARIES tufa::adapters tufa::sql)

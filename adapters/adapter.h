@@ -14,6 +14,8 @@
 
 namespace tufa {
 
+class Dialect;
+
 struct SourceConfig {
   std::string name;
   std::string adapter;
@@ -67,6 +69,7 @@ struct AdapterKind {
   std::vector<std::string> options;
   /// Throws if the URL is malformed, without quoting it: it may hold a password.
   std::function<std::unique_ptr<Adapter>(const SourceConfig&)> make;
+  std::map<std::string, const Dialect*> dialects;  // By the names that `tufa translate` takes.
 };
 
 }  // namespace tufa

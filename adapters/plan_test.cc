@@ -1,6 +1,6 @@
-// Checks the plans in plans/*.txt, against made-up tables and the real dialects. A case is
+// Checks the plans in plans/*.txt, against made-up tables and the real dialects, under both drivers. A case is
 //
-//   plan fires=RULE never=RULE pushdown=off     (each optional, and the first two may repeat)
+//   plan fires=RULE never=RULE off=RULE pushdown=off     (each optional, and the first three may repeat)
 //   SQL
 //   ----
 //   the plan, up to a blank line
@@ -26,13 +26,15 @@
 namespace tufa {
 namespace {
 
+using enum TypeId;
+
 class SampleCatalog final : public Catalog {
  public:
   SampleCatalog() {
-    using enum TypeId;
     auto in_mysql = [](std::string type, int64_t length = 0) {
       return mysql::NativeColumn{std::move(type), "utf8mb4", "utf8mb4_general_ci", length};
     };
+    const Index by_id{{0}, 1, true, true};
     add(my_, "orders", 1e6,
         {{"id", int4, false, 1e6, {}, in_mysql("int")},
          {"customer_id", int4, false, 1e4, {}, in_mysql("int")},
@@ -40,22 +42,38 @@ class SampleCatalog final : public Catalog {
          {"placed", date, true, {}, {}, in_mysql("date")},
          {"status", Type::varchar(10), true, {}, {}, in_mysql("varchar", 10)},
          {"note", text, true, {}, {}, in_mysql("text", 65535)},
-         {"total", Type::numeric(10, 2), true, {}, {}, in_mysql("decimal")}});
+         {"total", Type::numeric(10, 2), true, {}, {}, in_mysql("decimal")}},
+        {by_id});
+    add(my_, "refunds", 1e3,
+        {{"order_id", int4, false, 1e3, {}, in_mysql("int")}, {"reason", text, true, {}, {}, in_mysql("text", 65535)}});
     const postgres::NativeColumn in_postgres;
     add(pg_, "customers", 1e4,
         {{"id", int4, false, 1e4, {}, in_postgres},
          {"country", text, true, 30, {}, in_postgres},
-         {"credit", numeric, true, {}, {}, in_postgres}});
+         {"credit", numeric, true, {}, {}, in_postgres}},
+        {by_id});
+    add(pg_, "invoices", 1e6,
+        {{"order_id", int4, false, 1e6, {}, in_postgres}, {"paid", date, true, {}, {}, in_postgres}}, {by_id});
     add(lite_, "stores", 50,
         {{"id", int8, false, 50, {}, sqlite::NativeColumn{.is_enforced = true}},
-         {"city", text, true, {}, {}, sqlite::NativeColumn{}}});
+         {"city", text, true, {}, {}, sqlite::NativeColumn{}}},
+        {by_id});
+
+    // In a source that only scans. Those named sorted_ come in the order of their first two columns.
+    for (std::string prefix : {"", "sorted_"}) {
+      std::vector<Index> order(prefix.empty() ? 0 : 1, {{0, 1}, 2, false, true});
+      add(files_, prefix + "emps", 10'000, {{"deptno", int4, false, 10}, {"site", int4, false, 3}, {"name", text}},
+          order);
+      add(files_, prefix + "depts", 10, {{"deptno", int4, false, 10}, {"site", int4, false, 3}, {"name", text}}, order);
+    }
   }
 
   TablePtr find_table(const TableName& name) override { return tables_.at(name.table.text); }
 
   Rules rules(bool pushdown) const {
     Rules rules = enumerable().rules();
-    for (const SqlConvention* convention : {&my_, &pg_, &lite_}) {
+    for (const SourceConvention* convention :
+         std::initializer_list<const SourceConvention*>{&my_, &pg_, &lite_, &files_}) {
       append_all(rules, convention->scan_rules());
       if (pushdown) append_all(rules, convention->pushdown_rules());
     }
@@ -63,30 +81,45 @@ class SampleCatalog final : public Catalog {
   }
 
  private:
-  void add(const SqlConvention& home, const std::string& name, double rows, std::vector<TableColumn> columns) {
-    tables_[name] = std::make_shared<Table>(Table{home.source(), "", name, std::move(columns), {0}, rows, &home});
+  void add(const SourceConvention& home, const std::string& name, double rows, std::vector<TableColumn> columns,
+           std::vector<Index> indexes = {}) {
+    tables_[name] = std::make_shared<Table>(
+        Table{home.source(), "", name, std::move(columns), {}, rows, &home, std::move(indexes)});
   }
 
   SqlConvention my_{"JDBC-MySQL", "my", mysql::dialect(mysql::Flavor::mariadb)};
   SqlConvention pg_{"Postgres", "pg", postgres::dialect(true)};
   SqlConvention lite_{"SQLite", "lite", sqlite::dialect()};
+  SourceConvention files_{"Files", "hr"};
   std::map<std::string, TablePtr> tables_;
 };
 
-std::string plan_of(const std::string& directives, const std::string& sql) {
+std::vector<std::string> values_of(std::string_view key, const std::string& directives) {
+  std::vector<std::string> values;
+  std::istringstream words(directives);
+  for (std::string word; words >> word;) {
+    if (word.starts_with(key)) values.push_back(word.substr(key.size()));
+  }
+  return values;
+}
+
+std::string plan_of(const std::string& directives, const std::string& sql, Driver driver) {
   SampleCatalog catalog;
   Builder b;
   std::set<std::string, std::less<>> fired;
-  OptimizerOptions options{.rules = catalog.rules(directives.find("pushdown=off") == std::string::npos),
+
+  OptimizerOptions options{.rules = catalog.rules(values_of("pushdown=", directives).empty()),
+                           .disabled_rules = values_of("off=", directives),
+                           .search = {.driver = driver},
                            .on_fired = [&](std::string_view rule) { fired.emplace(rule); }};
-  Rel plan =
+  Plan plan =
       optimize(b, bind_statement(b, std::get<SelectStatement>(parse(sql).at(0)), catalog), enumerable(), options);
 
-  std::istringstream words(directives);
-  for (std::string word; words >> word;) {
-    bool has_fired = fired.contains(word.substr(word.find('=') + 1));
-    EXPECT_FALSE(word.starts_with(has_fired ? "never=" : "fires=")) << word << " in " << sql;
-  }
+  const std::vector<std::string> known = options.rule_names();
+  for (const std::string& rule : values_of("fires=", directives))
+    EXPECT_TRUE(fired.contains(rule)) << rule << " in " << sql;
+  for (const std::string& rule : values_of("never=", directives))
+    EXPECT_TRUE(contains(known, rule) && !fired.contains(rule)) << rule << " in " << sql;
   return join(explain(plan, b.columns()), "\n") + "\n";
 }
 
@@ -109,7 +142,8 @@ TEST_P(PlanFile, HasThePlansThatAreChosen) {
     if (!line.starts_with("plan")) continue;
     std::string sql = read_until(in, "----");
     std::string expected = read_until(in, "");
-    std::string plan = plan_of(line, sql);
+    std::string plan = plan_of(line, sql, Driver::top_down);
+    EXPECT_EQ(plan_of(line, sql, Driver::iterative), plan) << "The drivers disagree on " << sql;
     EXPECT_EQ(plan, rewrites ? plan : expected) << sql;
     rewritten += fmt::format("{}----\n{}\n", sql, plan);
   }
@@ -117,7 +151,7 @@ TEST_P(PlanFile, HasThePlansThatAreChosen) {
   if (rewrites) std::ofstream(path) << trim_space(rewritten) << '\n';
 }
 
-INSTANTIATE_TEST_SUITE_P(Plans, PlanFile, testing::Values("joins", "pushdown", "rewrites"));
+INSTANTIATE_TEST_SUITE_P(Plans, PlanFile, testing::Values("join_order", "joins", "orders", "pushdown", "rewrites"));
 
 }  // namespace
 }  // namespace tufa

@@ -21,7 +21,7 @@ class ChannelStream final : public Stream {
 }  // namespace
 
 StreamPtr QueryReader::read(ReadRequest request) {
-  std::shared_ptr<ReadChannel>& channel = channels_[request.table->source];
+  std::shared_ptr<ReadChannel>& channel = channels_[request.tables[0]->source];
   if (channel == nullptr) channel = std::make_shared<ReadChannel>(memory_, cancellation_);
   return std::make_unique<ChannelStream>(*channel, std::move(request));
 }

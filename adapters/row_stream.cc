@@ -40,8 +40,12 @@ std::optional<Batch> RowStream::next() {
 
 std::string RowStream::column_name(size_t column) const {
   const ColumnInfo& about = request_.columns[column];
-  return fmt::format(R"(column "{}" of table "{}")", about.origin != nullptr ? about.origin->name : about.name,
-                     request_.table->name);
+  for (const TablePtr& table : request_.tables) {
+    for (const TableColumn& stored : table->columns) {
+      if (&stored == about.origin) return fmt::format(R"(column "{}" of table "{}")", stored.name, table->name);
+    }
+  }
+  return fmt::format(R"(column "{}")", about.name);
 }
 
 SqlError RowStream::type_changed(size_t column) const {

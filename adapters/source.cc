@@ -86,7 +86,9 @@ TablePtr Source::table(const std::string& schema, const std::string& name, const
   auto load = [blank = Table{config_.name, schema, name, {}, {}, {}, &convention()}](Connection& connection) {
     auto table = std::make_shared<Table>(blank);
     connection.describe(*table);
-    if (table->primary_key.size() == 1) table->columns[table->primary_key[0]].distinct_values = table->rows;
+    for (const Index& index : table->indexes) {
+      if (index.is_unique && index.columns.size() == 1) table->columns[index.columns[0]].distinct_values = table->rows;
+    }
     return table;
   };
   return look_up<TablePtr>(

@@ -13,6 +13,7 @@ inline constexpr Cost fetch_row = 200;
 inline constexpr Cost fetch_byte = 4;
 
 inline constexpr Cost scan_row = 50;
+inline constexpr Cost fetch_by_index = 100;
 inline constexpr Cost pass_row = 1;
 inline constexpr Cost evaluate_row = 5;
 inline constexpr Cost compare_rows = 10;

@@ -12,29 +12,87 @@ namespace tufa {
 SourceConvention::SourceConvention(std::string_view kind, std::string source)
     : Convention(fmt::format("{}({})", kind, source)), source_(std::move(source)) {}
 
-Rules SourceConvention::scan_rules() const {
+const Scan* as_scan(Rel rel) { return rel.is<OrderedScan>() ? rel.as<OrderedScan>() : rel.as<Scan>(); }
+
+std::vector<TablePtr> tables_read_by(Rel rel) {
+  if (const Scan* scan = as_scan(rel)) return {scan->table};
+  std::vector<TablePtr> tables;
+  for (Rel input : rel.inputs()) append_all(tables, tables_read_by(logical(input)));
+  return tables;
+}
+
+Rules SourceConvention::plain_scan_rules() const {
   auto scan_in_source = [this](Builder& b, const Scan& scan) { return b.make(scan, {this}); };
 
   // The converter keeps the source's order, so an order that is required of it is required of the source.
   auto convert = [this](Match& match, const Subset& set) -> std::optional<Rel> {
     if (set.representative.home() != this) return std::nullopt;
-    return match.b.implement(Converter{set.representative, set.columns()}, match.required,
-                             {this, match.required.order});
+    const Ordering& order = match.required.order;
+    return match.b.implement(Converter{set.representative, set.columns()}, match.required.ordered_by(order),
+                             {this, order});
   };
   return {rule("scan_in_source", scan_in_source, this), rule("convert", convert, &enumerable())};
 }
 
-ReadRequest SourceConvention::request(const Converter& converter, const Columns& columns) const {
-  Rel leaf = converter.input;
-  while (!leaf.is<Scan>()) leaf = leaf.inputs()[0];
-  return {leaf.as<Scan>()->table, map_to_vector(converter.fetched.list(), [&](ColumnId id) { return columns[id]; })};
+Rule SourceConvention::ordered_scan_rule() const {
+  auto scan_in_order = [this](Match& match, const Scan& scan) -> std::optional<Rel> {
+    if (match.metadata.orders(match.b.make(scan)).empty()) return std::nullopt;
+    return match.b.make(OrderedScan{scan}, {this});
+  };
+  return rule("scan_in_order", scan_in_order, this);
 }
 
+Rules SourceConvention::scan_rules() const {
+  Rules rules = plain_scan_rules();
+  rules.push_back(ordered_scan_rule());
+  return rules;
+}
+
+Derivation SourceConvention::derivation(Rel physical) const {
+  return physical.is<OrderedScan>() ? Derivation::own_choice : Derivation::none;
+}
+
+// From the table itself, not from the metadata, whose orders are only hints.
+std::vector<Ordering> SourceConvention::own_orders(Match& match, Rel physical) const {
+  const Scan& scan = *as_scan(physical);
+  std::vector<Ordering> orders;
+  for (const Index& index : scan.table->indexes) {
+    if (index.is_clustered) orders.push_back(order_of(index, scan, match.b.columns()));
+  }
+  return orders;
+}
+
+std::optional<Rel> SourceConvention::pass_down(Match& match, Rel physical) const {
+  if (!physical.is<OrderedScan>()) return std::nullopt;
+  for (const Ordering& order : own_orders(match, physical)) {
+    if (Traits{this, order}.satisfies(match.required)) return match.b.with_traits(physical, match.required);
+  }
+  return std::nullopt;
+}
+
+ReadRequest SourceConvention::request(const Converter& converter, const Columns& columns) const {
+  return {tables_read_by(converter.input),
+          map_to_vector(converter.fetched.list(), [&](ColumnId id) { return columns[id]; })};
+}
+
+Cost SourceConvention::least_scan_cost(double rows) const { return rows * costs::scan_row; }
+
 Cost SourceConvention::cost(Rel rel, double rows, Metadata& metadata) const {
-  if (rel.is<Scan>()) return rows * costs::scan_row;
-  double input_rows = metadata.rows(rel.inputs()[0]);
+  if (rel.is<Scan>()) return least_scan_cost(rows);
+  if (const auto* scan = rel.as<OrderedScan>()) {
+    bool is_clustered =
+        !rel.traits().order.empty() && std::ranges::any_of(scan->table->indexes, [&](const Index& index) {
+          return index.is_clustered &&
+                 &scan->table->columns[index.columns[0]] == metadata.columns()[rel.traits().order[0].column].origin;
+        });
+    return least_scan_cost(rows) + rows * (is_clustered ? costs::pass_row : costs::fetch_by_index);
+  }
+  double input_rows = 0;
+  for (Rel input : rel.inputs()) input_rows += metadata.rows(input);
+  if (rel.is<Join>()) return costs::source_discount * (input_rows * costs::probe_row + rows * costs::evaluate_row);
   bool sorts = rel.is<Sort>() || (rel.is<Limit>() && !rel.as<Limit>()->order.empty());
-  return costs::source_discount * (sorts ? costs::sort(input_rows, rows) : input_rows * costs::evaluate_row);
+  return costs::source_discount *
+         (sorts ? costs::sort(input_rows, rows) + rows * costs::store_row : input_rows * costs::evaluate_row);
 }
 
 std::string SourceConvention::handover(Rel converter, const Columns& columns) const {

@@ -12,15 +12,24 @@ struct Converter {
   ColumnSet fetched;
 
   ColumnSet columns() const { return fetched; }
-  ColumnSet reads() const { return fetched; }
+  ColumnSet reads() const { return fetched | columns_of(input.traits().order); }
   void narrow(const ColumnSet& wanted) { fetched = fetched & wanted; }
   std::string describe(const Columns& /*names*/) const { return "from " + input.traits().convention->name(); }
   bool operator==(const Converter&) const = default;
 };
 
+/// A scan in the order of one of the table's indexes.
+struct OrderedScan : Scan {
+  static constexpr std::string_view name = "OrderedScan";
+};
+
+/// The scan that an operator of either kind is, or null.
+const Scan* as_scan(Rel rel);
+std::vector<TablePtr> tables_read_by(Rel rel);
+
 /// What a source is asked for. It owns all that it points to, since a read may outlive its query.
 struct ReadRequest {
-  TablePtr table;
+  std::vector<TablePtr> tables;     // One, unless the source is sent a join.
   std::vector<ColumnInfo> columns;  // May be empty, when only the number of rows matters.
   std::string sql;                  // Empty for a source that only scans.
 };
@@ -33,7 +42,7 @@ class SourceConvention : public Convention {
 
   const std::string& source() const { return source_; }
   /// The scan, and the converter out of the source.
-  Rules scan_rules() const;
+  virtual Rules scan_rules() const;
   virtual Rules pushdown_rules() const { return {}; }
   /// The kinds of work that the source takes on, such as "filter".
   virtual std::vector<std::string> capabilities() const { return {"scan"}; }
@@ -41,6 +50,14 @@ class SourceConvention : public Convention {
 
   Cost cost(Rel rel, double rows, Metadata& metadata) const override;
   std::string handover(Rel converter, const Columns& columns) const override;
+  Cost least_scan_cost(double rows) const override;
+  std::optional<Rel> pass_down(Match& match, Rel physical) const override;
+  Derivation derivation(Rel physical) const override;
+  std::vector<Ordering> own_orders(Match& match, Rel physical) const override;
+
+ protected:
+  Rules plain_scan_rules() const;
+  Rule ordered_scan_rule() const;
 
  private:
   std::string source_;

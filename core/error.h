@@ -66,6 +66,7 @@ inline constexpr SqlState too_many_connections{"53300"};
 inline constexpr SqlState program_limit_exceeded{"54000"};
 inline constexpr SqlState statement_too_complex{"54001"};
 inline constexpr SqlState too_many_columns{"54011"};
+inline constexpr SqlState too_many_arguments{"54023"};
 inline constexpr SqlState cannot_change_setting{"55P02"};
 inline constexpr SqlState query_canceled{"57014"};
 inline constexpr SqlState admin_shutdown{"57P01"};

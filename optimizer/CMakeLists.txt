@@ -1,13 +1,14 @@
 tufa_library(optimizer
   SOURCES
     explain.cc optimizer.cc
-    algebra/builder.cc algebra/columns.cc algebra/expr.cc algebra/expr_builder.cc algebra/operators.cc
-    algebra/traits.cc
+    algebra/builder.cc algebra/columns.cc algebra/conditions.cc algebra/expr.cc algebra/expr_builder.cc
+    algebra/operators.cc algebra/traits.cc
     hep/hep.cc
-    metadata/metadata.cc
-    rules/filter_rules.cc rules/join_rules.cc rules/limit_rules.cc rules/simplify.cc rules/simplify_rules.cc
-    rules/union_rules.cc
-    volcano/memo.cc volcano/search.cc
+    metadata/constraints.cc metadata/distribution.cc metadata/estimates.cc metadata/metadata.cc
+    rules/empty_input_rules.cc rules/filter_rules.cc rules/inference_rules.cc rules/join_graph.cc
+    rules/join_order_rules.cc rules/limit_rules.cc rules/outer_join_rules.cc rules/redundancy_rules.cc
+    rules/simplify.cc rules/simplify_rules.cc rules/union_rules.cc
+    volcano/iterative.cc volcano/memo.cc volcano/search_space.cc volcano/top_down.cc
   PUBLIC tufa::core absl::inlined_vector)
 
-tufa_test(optimizer SOURCES volcano/memo_test.cc LIBRARIES tufa::optimizer)
+tufa_test(optimizer SOURCES rules/join_graph_test.cc volcano/memo_test.cc LIBRARIES tufa::optimizer)

@@ -3,11 +3,18 @@
 #include <string>
 #include <vector>
 
-#include "optimizer/algebra/rel.h"
+#include "optimizer/plan.h"
 
 namespace tufa {
 
-/// A line for each operator with its convention, inputs indented below it.
-std::vector<std::string> explain(Rel plan, const Columns& columns);
+enum class ExplainFormat : uint8_t { text, json, dot };
+
+struct ExplainOptions {
+  ExplainFormat format = ExplainFormat::text;
+  bool costs = false;
+};
+
+/// As text, a line for each operator with its convention, and inputs indented below it.
+std::vector<std::string> explain(const Plan& plan, const Columns& columns, const ExplainOptions& options = {});
 
 }  // namespace tufa

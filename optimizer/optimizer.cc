@@ -1,21 +1,31 @@
 #include "optimizer/optimizer.h"
 
+#include <fmt/core.h>
+
+#include <set>
+
 #include "core/lists.h"
-#include "optimizer/hep/hep.h"
 #include "optimizer/rules/rules.h"
-#include "optimizer/volcano/search.h"
 
 namespace tufa {
 namespace {
 
-Rules combine(std::initializer_list<Rules> families, const OptimizerOptions& options) {
+Rules combine(std::initializer_list<Rules> families) {
   Rules rules;
   for (const Rules& family : families) append_all(rules, family);
-  if (!options.on_fired) return rules;
+  return rules;
+}
+
+Rules enabled(Rules rules, const OptimizerOptions& options, bool is_rewrite) {
+  std::erase_if(rules, [&](const Rule& rule) { return contains(options.disabled_rules, rule.name); });
+  std::vector<std::string>* trace = is_rewrite ? options.search.trace : nullptr;
+  if (!options.on_fired && trace == nullptr) return rules;
   for (Rule& rule : rules) {
-    rule.apply = [&options, plain = rule](Match& match, Rel top, Rel below) {
+    rule.apply = [&options, trace, plain = rule](Match& match, Rel top, Rel below) {
       std::vector<Rel> found = plain.apply(match, top, below);
-      if (!found.empty() && found[0] != top) options.on_fired(plain.name);
+      if (found.empty() || found[0] == top) return found;
+      if (options.on_fired) options.on_fired(plain.name);
+      if (trace != nullptr) trace->push_back(fmt::format("rewrite {} by {}", top.kind().name, plain.name));
       return found;
     };
   }
@@ -24,16 +34,43 @@ Rules combine(std::initializer_list<Rules> families, const OptimizerOptions& opt
 
 }  // namespace
 
-Rel optimize(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options) {
-  const ColumnSet wanted = ColumnSet(query.outputs) | columns_of(query.order);
-  const Cancellation& cancellation = options.cancellation;
+Program normalizing_program() {
+  using enum MatchOrder;
+  using enum Repeat;
+  const Stage tidy{combine(
+      {simplify_rules(), empty_input_rules(), outer_join_rules(), filter_rules(), limit_rules(), union_rules()})};
+  const Stage trim{redundancy_rules(), top_down};
+  return {
+      tidy,
+      trim,
+      {combine({inference_rules(), limit_copying_rules()}), top_down, once},
+      tidy,
+      trim,
+      {join_group_rules()},
+      {join_edge_rules(), bottom_up, once},
+  };
+}
 
-  Rules normalizing = combine({simplify_rules(), filter_rules(), limit_rules(), union_rules()}, options);
-  Rel rel = prune_columns(b, rewrite(b, query.rel, normalizing, cancellation), wanted);
-  rel = rewrite(b, rel, combine({join_group_rules()}, options), cancellation);
-  rel = search(b, rel, {&target, query.order}, combine({join_order_rules(), options.rules}, options), cancellation);
+std::vector<std::string> OptimizerOptions::rule_names() const {
+  Rules all = combine({join_order_rules(), rules});
+  for (const Stage& stage : program) append_all(all, stage.rules);
+  std::set<std::string> names;
+  for (const Rule& rule : all) names.emplace(rule.name);
+  return {names.begin(), names.end()};
+}
+
+Plan optimize(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options) {
+  Metadata metadata(b.columns(), options.providers);
+  Program program = options.program;
+  for (Stage& stage : program) stage.rules = enabled(std::move(stage.rules), options, true);
+  const ColumnSet wanted = ColumnSet(query.outputs) | columns_of(query.order);
+  Rel rel = rewrite(b, metadata, query.rel, wanted, program, options.search.cancellation);
+
+  Rules rules = enabled(combine({join_order_rules(), options.rules}), options, false);
+  Plan plan = search(b, metadata, rel, {&target, query.order}, rules, options.search);
   // Only now is it known which columns a source needs for its own work, and need not send.
-  return prune_columns(b, rel, ColumnSet(query.outputs));
+  plan.rel = prune_columns(b, plan.rel, ColumnSet(query.outputs) | target.needs_for_order(plan.rel));
+  return plan;
 }
 
 }  // namespace tufa

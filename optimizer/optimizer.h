@@ -1,19 +1,30 @@
 #pragma once
 
-#include "core/cancellation.h"
-#include "optimizer/rule.h"
+#include "optimizer/hep/hep.h"
+#include "optimizer/metadata/metadata.h"
+#include "optimizer/volcano/search.h"
 
 namespace tufa {
 
+/// The rewrites that always pay, ending with joins gathered into groups.
+Program normalizing_program();
+
 struct OptimizerOptions {
-  /// The rules of each convention that the plan may use.
+  /// For the memo: those of each convention that the plan may use, and any others.
   Rules rules;
-  Cancellation cancellation;
+  Program program = normalizing_program();
+  /// Asked before Tufa's own.
+  MetadataProviders providers;
+  std::vector<std::string> disabled_rules;
+  SearchOptions search;
   /// Told the name of each rule that finds something.
   std::function<void(std::string_view rule)> on_fired;
+
+  /// Of all the rules that these options bring, sorted.
+  std::vector<std::string> rule_names() const;
 };
 
-/// Rewrites the query by the rules that always pay, then finds its cheapest plan that ends in `target`.
-Rel optimize(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options);
+/// Runs the program, then finds the cheapest plan that ends in `target`.
+Plan optimize(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options);
 
 }  // namespace tufa

@@ -15,7 +15,10 @@ class Metadata;
 struct Match {
   Builder& b;
   Metadata& metadata;
-  Traits required;  // What an implementation rule is asked to deliver.
+  /// The convention that an implementation rule is asked for, or all the traits that an enforcer is.
+  Traits required;
+  /// In a stage that goes top down: the columns that are used above. A rule's result may lack the others.
+  std::optional<ColumnSet> wanted;
 };
 
 /// Finds other expressions that give the same rows. Make one with `rule`.
@@ -23,10 +26,13 @@ struct Rule {
   std::string_view name;
   const OperatorKind* top;    // Subset matches a whole set, as enforcers do.
   const OperatorKind* below;  // The first input's kind, or null for any.
-  /// An implementation rule fires once for each set of traits that is required in this convention. Without one, it is
-  /// a transformation rule, which fires once.
+  /// Null for a transformation rule, whose results are logical. Otherwise this is an implementation rule, which fires
+  /// once for each logical expression, or an enforcer, which fires for each subset in this convention.
   const Convention* convention;
   std::function<std::vector<Rel>(Match&, Rel top, Rel below)> apply;
+  bool substitutes = false;  // Its result is always better, so it fires first, and what it matched is dropped.
+
+  bool is_enforcer() const { return top == &kind_of<Subset>; }
 };
 
 using Rules = std::vector<Rule>;
@@ -67,6 +73,13 @@ Rule describe(std::string_view name, const Convention* convention,
 template <class Body>
 Rule rule(std::string_view name, Body body, const Convention* convention = nullptr) {
   return rule_detail::describe(name, convention, std::function(body));
+}
+
+template <class Body>
+Rule substitution(std::string_view name, Body body) {
+  Rule made = rule(name, body);
+  made.substitutes = true;
+  return made;
 }
 
 }  // namespace tufa

@@ -1,9 +1,9 @@
 tufa_library(engine
   SOURCES
     engine/config.cc engine/engine.cc engine/quantities.cc engine/query_run.cc engine/result.cc engine/session.cc
-    engine/settings.cc engine/table_finder.cc
+    engine/settings.cc engine/table_finder.cc engine/translate.cc
   PUBLIC tufa::adapters tufa::sql
-  PRIVATE spdlog::spdlog tomlplusplus::tomlplusplus)
+  PRIVATE absl::strings spdlog::spdlog tomlplusplus::tomlplusplus)
 target_compile_definitions(tufa_engine PUBLIC TUFA_VERSION="${PROJECT_VERSION}")
 
 tufa_library(server

@@ -10,6 +10,7 @@ std::optional<std::string> own_name(const Node* node) {
     case PG_QUERY__NODE__NODE_COLUMN_REF: return node->column_ref->fields[node->column_ref->n_fields - 1]->string->sval;
     case PG_QUERY__NODE__NODE_FUNC_CALL:
       return strings_of({node->func_call->funcname, node->func_call->n_funcname}).back();
+    case PG_QUERY__NODE__NODE_GROUPING_FUNC: return "grouping";
     case PG_QUERY__NODE__NODE_COALESCE_EXPR: return "coalesce";
     case PG_QUERY__NODE__NODE_TYPE_CAST: return own_name(node->type_cast->arg);
     case PG_QUERY__NODE__NODE_CASE_EXPR: return own_name(node->case_expr->defresult);

@@ -83,6 +83,7 @@ Expr ExpressionBinder::dispatch(const Node& node) {
     case PG_QUERY__NODE__NODE_BOOLEAN_TEST: return truth_test(*node.boolean_test);
     case PG_QUERY__NODE__NODE_CASE_EXPR: return case_when(*node.case_expr);
     case PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION: return current_time(*node.sqlvalue_function);
+    case PG_QUERY__NODE__NODE_GROUPING_FUNC: return grouping(*node.grouping_func);
     case PG_QUERY__NODE__NODE_FUNC_CALL: return function_call(*node.func_call);
     case PG_QUERY__NODE__NODE_COALESCE_EXPR: {
       std::vector<Expr> choices = bind_all({node.coalesce_expr->args, node.coalesce_expr->n_args});
@@ -187,7 +188,7 @@ Expr ExpressionBinder::between(Expr value, Nodes bounds, bool symmetric) {
 Expr ExpressionBinder::in_list(Expr value, Nodes items) {
   std::vector<Expr> fixed{value};
   std::vector<Expr> others;
-  for (Expr item : bind_all(items)) (item.columns().empty() ? fixed : others).push_back(item);
+  for (Expr item : bind_all(items)) (item.columns().empty() && !item.is_volatile() ? fixed : others).push_back(item);
 
   std::vector<Expr> tests;
   std::optional<Type> type = find_common_type(b_.functions(), map_to_vector(fixed, &Expr::type));
@@ -277,6 +278,19 @@ Expr ExpressionBinder::current_time(const PgQuery__SQLValueFunction& function) {
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP_N: return b_.cast(now, {TypeId::timestamp, decimals});
     default: throw not_supported(to_upper(binding_.tree.token_at(function.location)));
   }
+}
+
+Expr ExpressionBinder::grouping(const PgQuery__GroupingFunc& call) {
+  constexpr size_t bits_in_an_integer = 31;
+  if (aggregates_ == nullptr)
+    throw SqlError(sqlstate::grouping_error, "grouping operations are not allowed in {}", clause_);
+  if (call.n_args > bits_in_an_integer)
+    throw SqlError(sqlstate::too_many_arguments, "GROUPING must have fewer than 32 arguments");
+  std::vector<Expr> args = ExpressionBinder(binding_, scope_, "GROUPING").bind_all({call.args, call.n_args});
+  for (const auto& [column, earlier] : aggregates_->groupings) {
+    if (earlier == args) return b_.column(column);
+  }
+  return b_.column(aggregates_->groupings.emplace(b_.new_column({"grouping", TypeId::int4}), args).first->first);
 }
 
 Expr ExpressionBinder::function_call(const PgQuery__FuncCall& call) {

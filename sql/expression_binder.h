@@ -9,6 +9,8 @@ namespace tufa {
 /// What the clauses that are evaluated after grouping have asked for.
 struct AggregateUses {
   std::vector<AggregateCall> calls;
+  /// Each GROUPING(...), which stands as a column until the sets are known.
+  std::map<ColumnId, std::vector<Expr>> groupings;
   std::map<ColumnId, int> plain_references;  // Where each column is first named outside an aggregate.
 };
 
@@ -43,6 +45,7 @@ class ExpressionBinder {
   Expr truth_test(const PgQuery__BooleanTest& test);
   Expr case_when(const PgQuery__CaseExpr& choice);
   Expr current_time(const PgQuery__SQLValueFunction& function);
+  Expr grouping(const PgQuery__GroupingFunc& call);
   Expr function_call(const PgQuery__FuncCall& call);
   Expr aggregate_call(const std::string& name, const PgQuery__FuncCall& call);
 

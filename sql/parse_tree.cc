@@ -142,8 +142,6 @@ SqlError unsupported_node(const Node& node) {
       case PG_QUERY__NODE__NODE_ROW_EXPR: return "a row constructor";
       case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: return "COLLATE";
       case PG_QUERY__NODE__NODE_MIN_MAX_EXPR: return "GREATEST or LEAST";
-      case PG_QUERY__NODE__NODE_GROUPING_FUNC: return "GROUPING";
-      case PG_QUERY__NODE__NODE_GROUPING_SET: return "GROUPING SETS, ROLLUP or CUBE";
       case PG_QUERY__NODE__NODE_NAMED_ARG_EXPR: return "a named argument";
       case PG_QUERY__NODE__NODE_RANGE_FUNCTION: return "a function in FROM";
       case PG_QUERY__NODE__NODE_RANGE_TABLE_SAMPLE: return "TABLESAMPLE";

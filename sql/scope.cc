@@ -22,6 +22,12 @@ void Scope::add_ranges(const Scope& other) {
   append_all(ranges, other.ranges);
 }
 
+ColumnSet Scope::columns() const {
+  ColumnSet all = columns_of(map_to_vector(fields, &Field::value));
+  for (const Range& range : ranges) all |= columns_of(map_to_vector(range.fields, &Field::value));
+  return all;
+}
+
 const Range& Scope::range(std::span<const Identifier> qualifiers) const {
   const Identifier& name = qualifiers.back();
   std::vector<std::string> names = map_to_vector(ranges, &Range::name);

@@ -30,6 +30,9 @@ struct Scope {
   /// Adds the ranges of `other`, but not its fields. Throws if two have one name.
   void add_ranges(const Scope& other);
 
+  /// All that its names can read.
+  ColumnSet columns() const;
+
   /// These throw if nothing, or more than one thing, has the name.
   const Range& range(std::span<const Identifier> qualifiers) const;
   const Field& field(std::span<const Identifier> dotted_name) const;

@@ -2,6 +2,7 @@
 
 #include "core/lists.h"
 #include "optimizer/rules/simplify.h"
+#include "sql/grouping.h"
 
 namespace tufa {
 namespace {
@@ -31,7 +32,8 @@ Relation SelectBinder::bind_select() {
     having = ExpressionBinder(binding_, scope_, "HAVING", &aggregates_).bind_condition(*select_.having_clause);
   }
   bind_sort_items();
-  if (having || select_.n_group_clause > 0 || !aggregates_.calls.empty()) apply_grouping(having);
+  if (having || select_.n_group_clause > 0 || !aggregates_.calls.empty() || !aggregates_.groupings.empty())
+    apply_grouping(having);
   if (select_.n_distinct_clause > 0) apply_distinct();
   return apply_order_and_limit();
 }
@@ -44,7 +46,7 @@ Relation SelectBinder::bind_tail() {
     throw SqlError(sqlstate::feature_not_supported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause")
         .with_hint("Order by the name or the number of a result column.");
   }
-  if (!aggregates_.calls.empty()) apply_grouping(std::nullopt);
+  if (!aggregates_.calls.empty() || !aggregates_.groupings.empty()) apply_grouping(std::nullopt);
   return apply_order_and_limit();
 }
 
@@ -103,55 +105,25 @@ void SelectBinder::bind_sort_items() {
 }
 
 // A name means an input column first, unlike in ORDER BY.
-std::vector<Field> SelectBinder::bind_group_keys() {
-  ColumnSet results(map_to_vector(aggregates_.calls, &AggregateCall::column));
-  return map_to_vector(Nodes(select_.group_clause, select_.n_group_clause), [&](const Node* item) -> Field {
-    std::optional<Identifier> name = bare_name(binding_, *item);
-    // An output of exactly that name goes before an input column that differs by case.
-    if (name)
-      name->quoted |= contains(map_to_vector(std::span(targets_).first(output_count_), &Field::name), name->text);
-    bool is_input = name && !find_fields(scope_.fields, *name).empty();
-    std::optional<size_t> output = is_input ? std::nullopt : find_output(*item, "GROUP BY");
-    if (!output) return {"group_key", ExpressionBinder(binding_, scope_, "GROUP BY").bind(*item)};
-    if (targets_[*output].value.columns().intersects(results)) {
-      throw SqlError(sqlstate::grouping_error, "aggregate functions are not allowed in GROUP BY")
-          .at(location_of(*item));
-    }
-    return targets_[*output];
-  });
+Field SelectBinder::bind_group_key(const Node& item) {
+  std::optional<Identifier> name = bare_name(binding_, item);
+  // An output of exactly that name goes before an input column that differs by case.
+  if (name) name->quoted |= contains(map_to_vector(std::span(targets_).first(output_count_), &Field::name), name->text);
+  bool is_input = name && !find_fields(scope_.fields, *name).empty();
+  std::optional<size_t> output = is_input ? std::nullopt : find_output(item, "GROUP BY");
+  if (!output) return {"group_key", ExpressionBinder(binding_, scope_, "GROUP BY").bind(item)};
+  if (!scope_.columns().contains(targets_[*output].value.columns())) {
+    throw SqlError(sqlstate::grouping_error, "aggregate functions are not allowed in GROUP BY").at(location_of(item));
+  }
+  return targets_[*output];
 }
 
 void SelectBinder::apply_grouping(std::optional<Expr> having) {
-  std::vector<Field> key_fields = bind_group_keys();
-  const std::vector<Expr> written = map_to_vector(key_fields, &Field::value);
-  ColumnSet keys(compute(b_, rel_, key_fields));
-  const ColumnSet results(map_to_vector(aggregates_.calls, &AggregateCall::column));
-
-  // A table's primary key settles its other columns, so those may be used too.
-  ColumnSet allowed = keys | results;
-  for (const Range& range : scope_.ranges) {
-    if (range.primary_key.empty() || !keys.contains(range.primary_key)) continue;
-    allowed |= columns_of(map_to_vector(range.fields, &Field::value));
-  }
-
-  auto regroup = [&](Expr value) {
-    value = b_.replace(value, [&](Expr part) {
-      auto key = std::ranges::find(written, part);
-      bool is_key = key != written.end() && part.as_constant() == nullptr;
-      return is_key ? std::optional(key_fields[key - written.begin()].value) : std::nullopt;
-    });
-    if (ColumnList stray = (value.columns() - allowed).list(); !stray.empty()) {
-      throw SqlError(sqlstate::grouping_error,
-                     R"(column "{}" must appear in the GROUP BY clause or be used in an aggregate function)",
-                     b_.columns()[stray[0]].name)
-          .at(aggregates_.plain_references.emplace(stray[0], -1).first->second);
-    }
-    keys |= value.columns() - results;
-    return value;
-  };
-  for (Field& target : targets_) target.value = regroup(target.value);
-  Conjuncts where = having ? regroup(*having) : Conjuncts();
-  rel_ = b_.filter(b_.aggregate(rel_, keys, aggregates_.calls), where);
+  GroupBy group_by = bind_group_by(select_, [&](const Node& item) { return bind_group_key(item); });
+  Grouping grouping(b_, rel_, std::move(group_by), scope_, aggregates_);
+  for (Field& target : targets_) target.value = grouping.regroup(target.value);
+  Conjuncts where = having ? grouping.regroup(*having) : Conjuncts();
+  rel_ = b_.filter(grouping.finish(), where);
   order_.clear();
 }
 

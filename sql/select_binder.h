@@ -24,7 +24,7 @@ class SelectBinder {
   /// The output that an item of ORDER BY or GROUP BY names or numbers, if it does.
   std::optional<size_t> find_output(const Node& item, std::string_view clause) const;
   void bind_sort_items();
-  std::vector<Field> bind_group_keys();
+  Field bind_group_key(const Node& item);
   void apply_grouping(std::optional<Expr> having);
   void apply_distinct();
   Relation apply_order_and_limit();

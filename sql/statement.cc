@@ -1,6 +1,7 @@
 #include "sql/statement.h"
 
 #include "core/lists.h"
+#include "core/types/scalar_text.h"
 #include "core/types/text.h"
 #include "sql/parse_tree.h"
 
@@ -39,13 +40,40 @@ SelectStatement read_select(const std::shared_ptr<const ParseTree>& tree, const 
   return {tree, &select};
 }
 
+void read_explain_option(const PgQuery__DefElem& option, ExplainStatement& statement) {
+  const std::string_view name = option.defname;
+  std::string value = "on";
+  if (option.arg != nullptr && option.arg->node_case == PG_QUERY__NODE__NODE_STRING)
+    value = to_lower(option.arg->string->sval);
+  if (option.arg != nullptr && option.arg->node_case == PG_QUERY__NODE__NODE_INTEGER)
+    value = std::to_string(option.arg->integer->ival);
+
+  if (name == "costs" || name == "memo" || name == "trace") {
+    (name == "costs"  ? statement.options.costs
+     : name == "memo" ? statement.shows_memo
+                      : statement.shows_trace) = parse_bool(value);
+  } else if (name != "format") {
+    throw not_supported(fmt::format(R"(EXPLAIN option "{}")", name))
+        .with_hint("The options are COSTS, FORMAT, MEMO and TRACE.");
+  } else if (value == "text" || value == "json" || value == "dot") {
+    statement.options.format = value == "text"   ? ExplainFormat::text
+                               : value == "json" ? ExplainFormat::json
+                                                 : ExplainFormat::dot;
+  } else {
+    throw not_supported(fmt::format(R"(EXPLAIN format "{}")", value)).with_hint("The formats are TEXT, JSON and DOT.");
+  }
+}
+
 ExplainStatement read_explain(const std::shared_ptr<const ParseTree>& tree, const PgQuery__ExplainStmt& explain) {
   if (explain.query->node_case != PG_QUERY__NODE__NODE_SELECT_STMT) throw read_only("EXPLAIN of a change");
-  if (explain.n_options > 0) {
-    const PgQuery__DefElem& option = *explain.options[0]->def_elem;
-    throw not_supported(fmt::format(R"(EXPLAIN option "{}")", option.defname)).at(option.location);
+  ExplainStatement statement{read_select(tree, *explain.query->select_stmt)};
+  for (const Node* node : Nodes(explain.options, explain.n_options)) {
+    located(node->def_elem->location, [&] { read_explain_option(*node->def_elem, statement); });
   }
-  return {read_select(tree, *explain.query->select_stmt)};
+  if ((statement.shows_memo || statement.shows_trace) && statement.options.format != ExplainFormat::text) {
+    throw SqlError(sqlstate::invalid_parameter_value, "EXPLAIN options MEMO and TRACE need FORMAT TEXT");
+  }
+  return statement;
 }
 
 Statement read_statement(const std::shared_ptr<const ParseTree>& tree, const PgQuery__RawStmt& raw) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "optimizer/explain.h"
 
 struct PgQuery__SelectStmt;  // NOLINT(bugprone-reserved-identifier): libpg_query's name.
 
@@ -22,6 +23,9 @@ struct SelectStatement {
 
 struct ExplainStatement {
   SelectStatement select;
+  ExplainOptions options;
+  bool shows_memo = false;
+  bool shows_trace = false;
 };
 
 /// SET or RESET.

@@ -59,7 +59,9 @@ AdapterKind mysql_adapter() {
   return {.name = "mysql",
           .description = "MySQL and MariaDB, through Connector/C++",
           .url_schemes = {"mysql", "mariadb"},
-          .make = [](const SourceConfig& config) { return std::make_unique<mysql::MySqlAdapter>(config); }};
+          .make = [](const SourceConfig& config) { return std::make_unique<mysql::MySqlAdapter>(config); },
+          .dialects = {{"mysql", &mysql::dialect(mysql::Flavor::mysql)},
+                       {"mariadb", &mysql::dialect(mysql::Flavor::mariadb)}}};
 }
 
 }  // namespace tufa

@@ -1,5 +1,11 @@
 #include "adapters/mysql/catalog.h"
 
+#include <absl/strings/escaping.h>
+
+#include <map>
+#include <set>
+
+#include "adapters/distribution_builder.h"
 #include "core/lists.h"
 #include "core/types/scalar_text.h"
 
@@ -66,14 +72,94 @@ TableColumn column_from(const Row& row) {
                                  float_types.contains(type.id) && !row[scale].empty(), is_unsigned(row)}};
 }
 
-void add_index_statistics(const Client& client, Table& table) {
-  enum IndexField { index, column_name, place, cardinality };
-  for (const Row& row : about(client, table, "statistics", "index_name, column_name, seq_in_index, cardinality")) {
-    auto column = std::ranges::find(table.columns, row[column_name], &TableColumn::name);
-    if (column == table.columns.end()) continue;  // An index on an expression.
-    if (row[index] == "PRIMARY") table.primary_key.push_back(column - table.columns.begin());
-    if (row[place] == "1" && number_in(row[cardinality]) > 0) column->distinct_values = number_in(row[cardinality]);
+TableColumn* find_column(Table& table, const std::string& name) {
+  auto found = std::ranges::find(table.columns, name, &TableColumn::name);
+  return found == table.columns.end() ? nullptr : &*found;
+}
+
+void add_indexes(const Client& client, Table& table) {
+  enum IndexField { index_name, column_name, cardinality, non_unique, direction, prefix };
+  std::map<std::string, Index> indexes;
+  std::set<std::string> on_expressions;
+  for (const Row& row :
+       about(client, table, "statistics", "index_name, column_name, cardinality, non_unique, collation, sub_part",
+             "ORDER BY seq_in_index")) {
+    TableColumn* column = find_column(table, row[column_name]);
+    if (column == nullptr) {
+      on_expressions.insert(row[index_name]);
+      continue;
+    }
+    Index& index = indexes[row[index_name]];
+    if (index.columns.empty() && number_in(row[cardinality]) > 0) column->distinct_values = number_in(row[cardinality]);
+    // Any other column is sorted by an expression.
+    bool is_in_order = !column->nullable && is_sorted_as_it_is(*column) && row[direction] == "A" && row[prefix].empty();
+    if (is_in_order && index.ordered_columns == index.columns.size()) ++index.ordered_columns;
+    index.columns.push_back(column - table.columns.data());
+    index.is_unique = row[non_unique] == "0";
+    index.is_clustered = row[index_name] == "PRIMARY";
   }
+  for (auto& [index_name, index] : indexes) {
+    if (index.is_clustered) table.primary_key = index.columns;
+    if (!on_expressions.contains(index_name)) table.indexes.push_back(std::move(index));
+  }
+}
+
+/// Each row starts with the column's name and its share of NULLs.
+std::string histogram_query(Flavor flavor, const Table& table) {
+  std::string schema = table.schema.empty() ? "DATABASE()" : text_literal(table.schema);
+  if (flavor == Flavor::mysql) {
+    return fmt::format(R"(
+      SELECT column_name, histogram->>'$."null-values"', IF(d IS NULL, a, b), IF(d IS NULL, b, c), d
+      FROM information_schema.column_statistics, JSON_TABLE(histogram, '$.buckets[*]' COLUMNS (
+        n FOR ORDINALITY, a TEXT PATH '$[0]', b TEXT PATH '$[1]', c TEXT PATH '$[2]', d TEXT PATH '$[3]')) buckets
+      WHERE schema_name = {} AND table_name = {} ORDER BY column_name, n)",
+                       schema, text_literal(table.name));
+  }
+  return fmt::format(R"(
+    SELECT column_name, nulls_ratio, min_value, max_value, avg_frequency FROM mysql.column_stats
+    WHERE db_name = {} AND table_name = {} AND min_value IS NOT NULL AND avg_frequency > 0)",
+                     schema, text_literal(table.name));
+}
+
+// MariaDB's own histograms are in a binary form, so only their ends are used.
+void add_mariadb_statistics(Table& table, TableColumn& column, const Row& row) {
+  double nulls = parse_number<double>(row[1]);
+  DistributionBuilder builder(column.type, nulls);
+  builder.add_even_bounds({row[2], row[3]});
+  column.distribution = builder.finish();
+  if (table.rows) column.distinct_values = *table.rows * (1 - nulls) / parse_number<double>(row[4]);
+}
+
+/// A bucket holds one value, or else says how many.
+void add_mysql_histogram(TableColumn& column, std::span<const Row> buckets) {
+  DistributionBuilder builder(column.type, parse_number<double>(buckets[0][1]));
+  double values = 0;
+  double before = 0;
+  for (const Row& bucket : buckets) {
+    std::string value = bucket[2];
+    if (value.starts_with("base64:")) absl::Base64Unescape(bucket[2].substr(value.rfind(':') + 1), &value);
+    double so_far = parse_number<double>(bucket[3]);
+    bucket[4].empty() ? builder.add_common(value, so_far - std::exchange(before, so_far))
+                      : builder.add_bound(value, so_far);
+    values += bucket[4].empty() ? 1 : parse_number<double>(bucket[4]);
+  }
+  column.distribution = builder.finish();
+  column.distinct_values = values;
+}
+
+// A reader may lack the right to see them, and can do without.
+void add_histograms(const Client& client, Table& table) try {
+  const std::vector<Row> rows = client.query(histogram_query(client.flavor(), table));
+  for (auto first = rows.begin(); first != rows.end();) {
+    auto end = std::find_if(first, rows.end(), [&](const Row& row) { return row[0] != (*first)[0]; });
+    if (TableColumn* column = find_column(table, (*first)[0])) {
+      client.flavor() == Flavor::mysql ? add_mysql_histogram(*column, {first, end})
+                                       : add_mariadb_statistics(table, *column, *first);
+    }
+    first = end;
+  }
+} catch (const SqlError& error) {
+  if (error.state == sqlstate::connection_failure) throw;
 }
 
 std::vector<std::string> first_column(const std::vector<Row>& rows) {
@@ -96,7 +182,8 @@ void describe_table(const Client& client, Table& table) {
   for (const Row& row : about(client, table, "tables", "table_rows")) {
     if (!row[0].empty()) table.rows = parse_number<double>(row[0]);
   }
-  add_index_statistics(client, table);
+  add_indexes(client, table);
+  add_histograms(client, table);
 }
 
 }  // namespace tufa::mysql

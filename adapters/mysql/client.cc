@@ -15,7 +15,9 @@ constexpr int connect_timeout_seconds = 10;
 constexpr std::string_view session_settings =
     "time_zone = '+00:00', sql_mode = '', sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, "
     "max_sort_length = 16384, net_write_timeout = 3600, autocommit = 1";
-constexpr std::string_view mariadb_settings = ", in_predicate_conversion_threshold = 0";
+// The cache would give 'A' the result for 'a'.
+constexpr std::string_view mariadb_settings =
+    ", optimizer_switch = 'subquery_cache=off', in_predicate_conversion_threshold = 0";
 
 std::unique_ptr<sql::Connection> open_connection(const Address& address) {
   static sql::Driver* const driver = sql::mysql::get_driver_instance();

@@ -78,6 +78,7 @@ bool index_can_find_time(const Call& call) {
 
 bool can_hold(const TableColumn& column, const Numeric& number) {
   const NativeColumn& about = native(column);
+  if (about.data_type == "decimal" && !column.type.has_modifier()) return true;
   const int scale = column.type.has_modifier() ? column.type.scale() : 0;
   if (number.rounded(scale) != number || (about.is_unsigned && number.sign() < 0)) return false;
   if (about.data_type == "decimal") return number.is_zero() || number.magnitude() <= column.type.precision() - scale;
@@ -100,11 +101,19 @@ bool constant_may_not_fit(const Call& call) {
   });
 }
 
+/// A server that finds one row by its key treats that row's values as constants, and may round them likewise.
+bool types_differ(const Call& call) {
+  return !call.tests_against_constants() &&
+         (call.args[0].type != call.args[1].type || !call.args[0].type.has_modifier());
+}
+
 bool only_widens(const Call& call) { return exact_numbers.contains(call.result.id); }
 
 std::vector<Translation> translations_for(Flavor flavor) {
   return {
       {comparisons, exact_numbers, "{0} + 0.0 {f} {1}", exact, constant_may_not_fit},
+      {comparisons, numeric, "{0} + 0.0 {f} {1} + 0.0", exact, types_differ},
+      {"IS NOT DISTINCT FROM", numeric, "{0} + 0.0 <=> {1} + 0.0", exact, types_differ},
       {"IN", exact_numbers, "{0} + 0.0 IN ({rest})", exact, constant_may_not_fit},
       {"IS NOT DISTINCT FROM", exact_numbers, "{0} + 0.0 <=> {1}", exact, constant_may_not_fit},
       {comparisons, plain, "{0} {f} {1}"},
@@ -138,6 +147,17 @@ std::vector<Translation> translations_for(Flavor flavor) {
       {"~~", text_types, "{bare} LIKE {1}", superset, index_can_find_prefix},
       {"length", text_types, "CHAR_LENGTH({0})"},
       {"length, octet_length", text_types | bytea, "LENGTH({0})"},
+
+      {"+, -, *", exact_numbers | float8, "{0} {f} {1}", unchecked},
+      {"-", exact_numbers | float8, "- {0}", unchecked},
+      {"/", float8, "{0} / {1}", unchecked},
+      {"abs", exact_numbers | float8, "ABS({0})", unchecked},
+      {"CASE", plain | text_types, "CASE {branches} END", unchecked},
+      {"COALESCE", plain | text_types, "COALESCE({all})", unchecked},
+      {"||", text_types, "CONCAT({all})", unchecked},
+      {"sum", exact_numbers | float8, "sum({0})", unchecked},
+      {"avg", float_types, "avg({0})", unchecked},  // Not of exact numbers: it keeps four more digits, and no more.
+      {"min, max", plain, "{f}({0})", unchecked},
   };
 }
 
@@ -162,7 +182,7 @@ std::optional<std::string> time_literal(const Value& value) {
 
 class MySqlDialect final : public Dialect {
  public:
-  explicit MySqlDialect(Flavor flavor) : translations_(translations_for(flavor)) {}
+  explicit MySqlDialect(Flavor flavor) : flavor_(flavor), translations_(translations_for(flavor)) {}
 
   std::span<const Translation> translations() const override { return translations_; }
   std::string quote(std::string_view name) const override { return enquote(name, '`'); }
@@ -184,23 +204,23 @@ class MySqlDialect final : public Dialect {
     }
   }
 
-  std::optional<std::string> value_of(const TableColumn& column) const override {
+  std::optional<std::string> value_of(const TableColumn& column, const std::string& name) const override {
     const NativeColumn& about = native(column);
-    std::string name = quote(column.name);
+
     if (datetime_types.contains(column.type.id)) {
       return fmt::format("(CASE WHEN YEAR({0}) > 0 AND DAY({0}) BETWEEN 1 AND DAY(LAST_DAY({0})) THEN {0} END)", name);
     }
     if (about.data_type == "year") return "(" + name + " + 0)";  // Against a bare YEAR, 5 means 2005.
     if (about.has_fixed_decimals) return "CAST(" + name + " AS DOUBLE)";
-    if (plain.contains(column.type.id)) return read_form(column);
+    if (plain.contains(column.type.id)) return read_form(column, name);
     if (!is_character_string(about) && !is_one_of(about.data_type, {"enum", "set"})) return std::nullopt;
     return is_character_string(about) && about.character_set == "utf8mb4" ? name
                                                                           : "CONVERT(" + name + " USING utf8mb4)";
   }
 
-  std::string read_form(const TableColumn& column) const override {
+  std::string read_form(const TableColumn& column, const std::string& name) const override {
     const NativeColumn& about = native(column);
-    std::string name = quote(column.name);
+
     // A FLOAT would be printed with six digits.
     if (about.data_type == "float" || about.has_fixed_decimals) return "CAST(" + name + " AS DOUBLE)";
     if (about.data_type == "bit") return "(" + name + " + 0)";
@@ -216,21 +236,42 @@ class MySqlDialect final : public Dialect {
   std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const override {
     std::string sql = operand.sql;
     if ((text_types | bytea).contains(operand.type.id)) {
-      if (operand.column == nullptr || native(*operand.column).max_length > max_sort_key_length) return std::nullopt;
+      bool is_short = operand.column != nullptr && native(*operand.column).max_length <= max_sort_key_length;
+      if (!is_short && !operand.is_only_printed) return std::nullopt;
       if (operand.type.id != bytea && !is_byte_ordered(operand)) sql = "CAST(" + sql + " AS BINARY)";
     }
     if (key.descending) sql += " DESC";
-    if (key.nulls_first != key.descending || (operand.column != nullptr && !operand.column->nullable)) return sql;
+    if (key.nulls_first != key.descending || !operand.may_be_null) return sql;
     return fmt::format("{} IS NULL{}, {}", operand.sql, key.nulls_first ? " DESC" : "", sql);
   }
 
+  std::string group_key(const Operand& operand) const override {
+    if (!text_types.contains(operand.type.id) || is_byte_ordered(operand)) return operand.sql;
+    return fmt::format("CONVERT({} USING utf8mb4) COLLATE {}", operand.sql, exact_collation(flavor_));
+  }
+
+  bool has_full_join() const override { return false; }
+  bool joins_only_by_index() const override { return true; }
+
+  std::any native_column_for(Type type) const override {
+    std::string name = text_types.contains(type.id) ? "varchar" : type.id == numeric ? "decimal" : "";
+    return NativeColumn{.data_type = name, .character_set = "utf8mb4"};
+  }
+
  private:
+  Flavor flavor_;
   std::vector<Translation> translations_;
 };
 
 }  // namespace
 
 const NativeColumn& native(const TableColumn& column) { return std::any_cast<const NativeColumn&>(column.native); }
+
+bool is_sorted_as_it_is(const TableColumn& column) {
+  const Dialect& any = dialect(Flavor::mysql);
+  std::optional<std::string> value = any.value_of(column, "c");
+  return value && any.sort_key({column.type, *value, nullptr, &column, "c", false}, {}) == "c";
+}
 
 std::string_view exact_collation(Flavor flavor) {
   return flavor == Flavor::mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";

@@ -18,6 +18,9 @@ struct NativeColumn {
 
 const NativeColumn& native(const TableColumn& column);
 
+/// Whether ORDER BY can name the column itself, and so use an index.
+bool is_sorted_as_it_is(const TableColumn& column);
+
 /// The collation that compares by code point and does not ignore trailing blanks. utf8mb4_bin does ignore them.
 std::string_view exact_collation(Flavor flavor);
 /// A literal that needs no escaping, whatever the text holds.

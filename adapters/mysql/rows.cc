@@ -104,7 +104,7 @@ class Rows final : public RowStream {
     const Dialect& forms = dialect(client_.flavor());
     for (uint32_t i = 0; i < request().columns.size(); ++i) {
       const TableColumn* column = request().columns[i].origin;
-      if (column == nullptr || forms.read_form(*column) != forms.quote(column->name)) continue;
+      if (column == nullptr || forms.read_form(*column, column->name) != column->name) continue;
       if (!types_read_from(sent_type(*result_, i)).contains(column->type.id)) throw type_changed(i);
     }
   }

@@ -73,7 +73,8 @@ AdapterKind postgres_adapter() {
           .description = "PostgreSQL, through libpq",
           .url_schemes = {"postgresql", "postgres"},
           .options = {"schema"},
-          .make = [](const SourceConfig& config) { return std::make_unique<postgres::PostgresAdapter>(config); }};
+          .make = [](const SourceConfig& config) { return std::make_unique<postgres::PostgresAdapter>(config); },
+          .dialects = {{"postgres", &postgres::dialect(true)}}};
 }
 
 }  // namespace tufa

@@ -1,5 +1,9 @@
 #include "adapters/postgres/catalog.h"
 
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
+
+#include "adapters/distribution_builder.h"
 #include "adapters/postgres/dialect.h"
 #include "core/lists.h"
 #include "core/types/scalar_text.h"
@@ -27,23 +31,87 @@ constexpr const char* columns_query = R"(
     WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped
     UNION ALL
     SELECT number, typbasetype, typtypmod FROM typed JOIN pg_catalog.pg_type t ON t.oid = type AND typtype = 'd')
-  SELECT attname, type, modifier, attnotnull, coalesce(collisdeterministic, true),
+  SELECT attname, type, modifier, attnotnull AND (SELECT relkind <> 'f' FROM pg_catalog.pg_class WHERE oid = attrelid), coalesce(collisdeterministic, true),
          coalesce(collname IN ('C', 'POSIX', 'ucs_basic') AND collprovider <> 'i', false)
            OR coalesce(collprovider, 'd') = 'd' AND (
              SELECT datcollate IN ('C', 'POSIX') AND coalesce(to_jsonb(d) ->> 'datlocprovider', 'c') = 'c'
              FROM pg_catalog.pg_database d WHERE datname = current_database()),
          EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY (conkey)),
-         s.n_distinct, s.avg_width
+         coalesce(collprovider, 'd') = 'd', attnum, s.n_distinct, s.avg_width, s.null_frac,
+         (SELECT string_agg(encode(convert_to(v, 'UTF8'), 'hex'), ',') FROM unnest(s.common::text[]) v),
+         array_to_string(s.most_common_freqs, ','),
+         (SELECT string_agg(encode(convert_to(v, 'UTF8'), 'hex'), ',') FROM unnest(s.bounds::text[]) v)
   FROM typed
   JOIN pg_catalog.pg_type t ON t.oid = type AND typtype <> 'd'
   JOIN pg_catalog.pg_attribute a ON attrelid = $1::oid AND attnum = number
   LEFT JOIN pg_catalog.pg_collation c ON c.oid = attcollation
-  LEFT JOIN LATERAL (SELECT n_distinct, avg_width FROM pg_catalog.pg_stats
+  LEFT JOIN LATERAL (SELECT n_distinct, avg_width, null_frac, most_common_freqs,
+                            CASE WHEN avg_width <= 64 THEN most_common_vals::text END AS common,
+                            CASE WHEN avg_width <= 64 THEN histogram_bounds::text END AS bounds
+                     FROM pg_catalog.pg_stats
                      WHERE schemaname = $2 AND tablename = $3 AND attname = a.attname
                      ORDER BY inherited DESC LIMIT 1) s ON true
   ORDER BY number)";
 
-enum ColumnField { name, type_oid, modifier, not_null, deterministic, byte_order, in_key, distinct, width };
+enum ColumnField {
+  name,
+  type_oid,
+  modifier,
+  not_null,
+  deterministic,
+  byte_order,
+  in_key,
+  default_collation,
+  number,
+  distinct,
+  width,
+  null_share,
+  common_values,
+  common_shares,
+  bounds
+};
+
+// A table with children holds their rows too, which its own index does not cover.
+constexpr const char* indexes_query = R"(
+  SELECT indkey::text, indnkeyatts, indoption::text, amname = 'btree',
+         indisunique AND indimmediate AND (relkind = 'p' OR NOT relhassubclass), indisprimary
+  FROM pg_catalog.pg_index JOIN pg_catalog.pg_class t ON t.oid = indrelid
+  JOIN pg_catalog.pg_am am ON am.oid = (SELECT relam FROM pg_catalog.pg_class WHERE oid = indexrelid)
+  WHERE indrelid = $1::oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL ORDER BY indexrelid)";
+
+std::vector<std::string> split(const std::string& list, char separator) {
+  return list.empty() ? std::vector<std::string>() : absl::StrSplit(list, separator);
+}
+
+Distribution distribution_from(const Row& row, Type type) {
+  DistributionBuilder builder(type, row[null_share].empty() ? 0 : parse_number<double>(row[null_share]));
+  std::vector<std::string> shares = split(row[common_shares], ',');
+  for (size_t i = 0; const std::string& hex : split(row[common_values], ',')) {
+    builder.add_common(absl::HexStringToBytes(hex), parse_number<double>(shares.at(i++)));
+  }
+  builder.add_even_bounds(
+      map_to_vector(split(row[bounds], ','), [](const std::string& hex) { return absl::HexStringToBytes(hex); }));
+  return builder.finish();
+}
+
+Index index_from(const Row& row, const Table& table, const std::vector<std::string>& numbers) {
+  enum IndexField { keys, key_count, options, is_btree, is_unique, is_primary };
+  // A heap is seldom far from the order of its primary key.
+  Index index{.is_unique = parse_bool(row[is_unique]), .is_clustered = parse_bool(row[is_primary])};
+  std::vector<std::string> key_numbers = split(row[keys], ' ');
+  std::vector<std::string> directions = split(row[options], ' ');
+  for (size_t i = 0; std::cmp_less(i, parse_number<int32_t>(row[key_count])); ++i) {
+    index.columns.push_back(std::ranges::find(numbers, key_numbers.at(i)) - numbers.begin());
+    const TableColumn& column = table.columns.at(index.columns.back());
+    const auto& native = std::any_cast<const NativeColumn&>(column.native);
+    index.is_unique &= !native.is_read_as_text;
+    bool is_in_order =
+        !native.is_read_as_text && (native.orders_by_bytes || info(column.type.id).category != TypeCategory::string);
+    if (parse_bool(row[is_btree]) && index.ordered_columns == i && directions.at(i) == "0" && is_in_order)
+      ++index.ordered_columns;
+  }
+  return index;
+}
 
 std::optional<double> number_in(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(parse_number<double>(text));
@@ -56,8 +124,10 @@ TableColumn column_from(const Row& row, std::optional<double> table_rows) {
       .type = type ? Type(*type, parse_number<int32_t>(row[modifier])) : TypeId::text,
       .nullable = !parse_bool(row[not_null]),
       .average_bytes = number_in(row[width]),
-      .native = NativeColumn{!type, parse_bool(row[deterministic]), parse_bool(row[byte_order])},
+      .native = NativeColumn{!type, parse_bool(row[deterministic]), parse_bool(row[byte_order]),
+                             parse_bool(row[default_collation])},
   };
+  if (type && !row[null_share].empty()) column.distribution = distribution_from(row, column.type);
   // A negative count is a share of the rows.
   double count = number_in(row[distinct]).value_or(0);
   if (count > 0) column.distinct_values = count;
@@ -83,10 +153,14 @@ void describe_table(const Client& client, Table& table) {
   std::vector<Row> found = client.query(table_query, {table.schema, table.name});
   if (found.empty()) throw SqlError(sqlstate::source_schema_changed, R"(table "{}" no longer exists)", table.name);
   table.rows = number_in(found[0][1]);
+  std::vector<std::string> numbers;
   for (const Row& row : client.query(columns_query, {found[0][0], table.schema, table.name})) {
     if (parse_bool(row[in_key])) table.primary_key.push_back(table.columns.size());
     table.columns.push_back(column_from(row, table.rows));
+    numbers.push_back(row[number]);
   }
+  for (const Row& row : client.query(indexes_query, {found[0][0]}))
+    table.indexes.push_back(index_from(row, table, numbers));
 }
 
 }  // namespace tufa::postgres

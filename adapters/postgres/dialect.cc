@@ -29,6 +29,11 @@ bool byte_ordered_against_constant(const Call& call) {
   return orders_by_bytes(call.args[0]) && call.tests_against_constants();
 }
 
+bool share_the_default_collation(const Call& call) {
+  return std::ranges::all_of(
+      call.args, [](const Operand& arg) { return arg.column != nullptr && native(*arg.column).has_default_collation; });
+}
+
 bool gives_a_number(const Call& call) { return numbers.contains(call.result.id); }
 
 // The source's session is in UTC, not in the client's time zone.
@@ -56,7 +61,13 @@ std::vector<Translation> translations_for_any_encoding() {
       {"CAST", TypeSet(date) | timestamp, "{0}::{type}", exact, gives_no_instant},
       {"+, -", TypeSet(date) | timestamp | interval, "{0} {f} {1}", exact, gives_no_instant},
 
+      {"sum, avg", numbers | interval, "{f}({0})"},
+      {"min, max", uncollated, "{f}({0})"},
+      {"min, max", strings, R"({f}({0} COLLATE "C"))", unchecked},
+      {"lower, upper", text_types, "{f}({0})", unchecked},
+
       {"=, <>, IS DISTINCT FROM, IS NOT DISTINCT FROM", strings, "{0} {f} {1}", exact, column_against_constants},
+      {"=", strings, "{0} = {1}", exact, share_the_default_collation},
       {"=, <>, IS DISTINCT FROM, IS NOT DISTINCT FROM", strings, R"({0} {f} {1} COLLATE "C")"},
       {"IN", strings, "{0} IN ({rest})", exact, column_against_constants},
       {"IN", strings, R"({0} COLLATE "C" IN ({rest}))"},
@@ -90,20 +101,23 @@ class PostgresDialect final : public Dialect {
     // Strings of other types are compared as text, and a literal must not steer them to another operator.
     TypeId type = value.type().id == varchar ? text : value.type().id;
     if (value.is_null()) return fmt::format("NULL::{}", info(type).name);
-    if (type == boolean) return value.get<bool>() ? "true" : "false";
+    if (type == boolean) return value.get<bool>() ? "TRUE" : "FALSE";
     std::string spelt = value.to_string();
     if (type == int4 && value.integer() >= 0) return spelt;
     if (!is_utf8_ && !is_ascii(spelt)) return std::nullopt;
     return fmt::format("{}::{}", enquote(spelt, '\''), info(type).name);
   }
 
-  std::optional<std::string> value_of(const TableColumn& column) const override {
-    return native(column).equals_by_bytes ? read_form(column) : "(" + read_form(column) + R"( COLLATE "C"))";
+  std::optional<std::string> value_of(const TableColumn& column, const std::string& name) const override {
+    return native(column).equals_by_bytes ? read_form(column, name)
+                                          : "(" + read_form(column, name) + R"( COLLATE "C"))";
   }
 
-  std::string read_form(const TableColumn& column) const override {
-    return quote(column.name) + (native(column).is_read_as_text ? "::text" : "");
+  std::string read_form(const TableColumn& column, const std::string& name) const override {
+    return native(column).is_read_as_text ? name + "::text" : name;
   }
+
+  std::any native_column_for(Type /*type*/) const override { return NativeColumn(); }
 
   std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const override {
     std::string sql = operand.sql;

@@ -9,6 +9,7 @@ struct NativeColumn {
   bool is_read_as_text = false;  // An enum, citext, or a type that Tufa lacks.
   bool equals_by_bytes = true;   // False under a nondeterministic collation.
   bool orders_by_bytes = false;
+  bool has_default_collation = true;
 };
 
 /// Outside UTF-8, neither the server's byte order nor its characters are Tufa's.

@@ -57,7 +57,8 @@ AdapterKind sqlite_adapter() {
   return {.name = "sqlite",
           .description = "A SQLite file, read in Tufa's own process",
           .url_schemes = {"sqlite"},
-          .make = [](const SourceConfig& config) { return std::make_unique<sqlite::SqliteAdapter>(config); }};
+          .make = [](const SourceConfig& config) { return std::make_unique<sqlite::SqliteAdapter>(config); },
+          .dialects = {{"sqlite", &sqlite::dialect()}}};
 }
 
 }  // namespace tufa

@@ -78,6 +78,8 @@ void describe_table(const Database& database, Table& table) {
            name))) {
     bool is_rowid = facts[is_table] && facts[key_is_rowid] && parse_bool(row[in_key]);
     bool is_checked = facts[is_strict] && row[declared] != "any" && !parse_bool(row[is_generated]);
+    // No other key can be trusted: 1 and '1' differ in SQLite, and may not once they are read.
+    if (is_rowid) table.indexes.push_back({{table.columns.size()}, 1, true, true});
     if (parse_bool(row[in_key])) table.primary_key.push_back(table.columns.size());
     table.columns.push_back(
         {.name = row[column_name],

@@ -10,7 +10,7 @@ using enum TypeId;
 using enum Fidelity;
 
 /// Not floats or decimals: SQLite reads a literal to within a bit, not exactly.
-constexpr TypeSet comparable = integer_types | text | date | bytea;
+constexpr TypeSet comparable = integer_types | text_types | date | bytea;
 
 /// The order of text in a UTF-16 database is not Tufa's.
 bool is_in_order(const Operand& operand) {
@@ -36,6 +36,7 @@ class SqliteDialect final : public Dialect {
   std::optional<std::string> literal(const Value& value) const override {
     TypeId type = value.type().id;
     if (value.is_null()) return "NULL";
+    if (type == boolean) return value.get<bool>() ? "TRUE" : "FALSE";
     if (type == bytea) return "x'" + to_hex(value.get<Bytes>()) + "'";
     std::string spelt = value.to_string();
     if (integer_types.contains(type)) return spelt;
@@ -43,17 +44,18 @@ class SqliteDialect final : public Dialect {
     return sorts_as_text ? std::optional(enquote(spelt, '\'')) : std::nullopt;
   }
 
-  std::optional<std::string> value_of(const TableColumn& column) const override {
-    if (!comparable.contains(column.type.id)) return std::nullopt;
-    std::string name = quote(column.name);
-    if (column.type.id != text) return name;
+  std::any native_column_for(Type /*type*/) const override { return NativeColumn{.is_enforced = true}; }
+
+  std::optional<std::string> value_of(const TableColumn& column, const std::string& name) const override {
+    if (!(comparable | varchar | float8).contains(column.type.id)) return std::nullopt;
+    if (!text_types.contains(column.type.id)) return name;
     return (native(column).may_hold_numbers ? "CAST(" + name + " AS TEXT)" : name) + " COLLATE BINARY";
   }
 
   std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const override {
-    if (!is_trusted(operand)) return std::nullopt;
+    if (!is_trusted(operand) && !operand.is_only_printed) return std::nullopt;
     std::string sql = operand.sql + (key.descending ? " DESC" : "");
-    return operand.column->nullable ? sql + (key.nulls_first ? " NULLS FIRST" : " NULLS LAST") : sql;
+    return operand.may_be_null ? sql + (key.nulls_first ? " NULLS FIRST" : " NULLS LAST") : sql;
   }
 
  private:
@@ -64,6 +66,18 @@ class SqliteDialect final : public Dialect {
       {"IN", comparable, "{0} IN ({rest})", superset, all_in_order},
       {null_tests, comparable, "{0} {f}"},
       {"NOT", boolean, "NOT {0}"},
+
+      {comparisons, comparable | float8, "{0} {f} {1}", unchecked},
+      {"IN", comparable, "{0} IN ({rest})", unchecked},
+      {"+, -, *, /, %", integer_types, "{0} {f} {1}", unchecked},
+      {"CAST", integer_types, "{0}", unchecked,
+       [](const Call& call) { return integer_types.contains(call.result.id); }},
+      {"CASE", comparable, "CASE {branches} END", unchecked},
+      {"COALESCE", comparable, "coalesce({all})", unchecked},
+      {"||", text_types, "{0} || {1}", unchecked},
+      {"length", text_types, "length({0})", unchecked},
+      {"sum", integer_types | float8, "sum({0})", unchecked},
+      {"min, max", comparable | float8, "{f}({0})", unchecked},
   };
 };
 

@@ -3,7 +3,7 @@
 namespace tufa {
 
 Enumerable::Enumerable() : Convention("Enumerable") {
-  for (auto add_family : {add_aggregate, add_converter, add_filter, add_joins, add_limit, add_project, add_sorts,
+  for (auto add_family : {add_aggregates, add_converter, add_filter, add_joins, add_limit, add_project, add_sorts,
                           add_unions, add_values}) {
     add_family(*this);
   }
@@ -12,6 +12,12 @@ Enumerable::Enumerable() : Convention("Enumerable") {
 Cost Enumerable::cost(Rel rel, double rows, Metadata& metadata) const {
   return operators_.at(&rel.kind()).cost(rel, rows, metadata);
 }
+
+std::optional<Rel> Enumerable::pass_down(Match& match, Rel physical) const {
+  return operators_.at(&physical.kind()).pass_down(match, physical);
+}
+
+Derivation Enumerable::derivation(Rel physical) const { return operators_.at(&physical.kind()).derivation; }
 
 StreamPtr Enumerable::open(Execution& execution, Rel rel, const ColumnList& wanted) const {
   return operators_.at(&rel.kind()).open(execution, rel, wanted);

@@ -13,16 +13,28 @@ class Enumerable final : public Convention {
  public:
   Enumerable();
 
+  /// How an operator deals in orders, if it does. See Convention.
+  template <class Op>
+  struct Propagation {
+    std::optional<Rel> (*pass_down)(Match& match, const Op& op) = nullptr;
+    Derivation derivation = Derivation::none;
+  };
+
   /// Says what an operator costs, and how it runs. `Run` is a Stream that is made from the execution, the operator and
   /// the columns that are wanted of it.
   template <class Op, class Run>
-  void define(Cost (*cost)(const Op& op, double rows, Metadata& metadata)) {
+  void define(Cost (*cost)(const Op& op, double rows, Metadata& metadata), Propagation<Op> orders = {}) {
     operators_[&kind_of<Op>] = {
         [cost](Rel rel, double rows, Metadata& metadata) { return cost(*rel.as<Op>(), rows, metadata); },
         [](Execution& execution, Rel rel, const ColumnList& wanted) -> StreamPtr {
           return std::make_unique<Run>(execution, *rel.as<Op>(), wanted);
-        }};
+        },
+        [orders](Match& match, Rel rel) {
+          return orders.pass_down ? orders.pass_down(match, *rel.as<Op>()) : std::nullopt;
+        },
+        orders.derivation};
   }
+  void add_rule(Rule rule) { rules_.push_back(std::move(rule)); }
   template <class Body>
   void add_rule(std::string_view name, Body body) {
     rules_.push_back(rule(name, body, this));
@@ -30,12 +42,16 @@ class Enumerable final : public Convention {
 
   const Rules& rules() const { return rules_; }
   Cost cost(Rel rel, double rows, Metadata& metadata) const override;
+  std::optional<Rel> pass_down(Match& match, Rel physical) const override;
+  Derivation derivation(Rel physical) const override;
   StreamPtr open(Execution& execution, Rel rel, const ColumnList& wanted) const;
 
  private:
   struct Implementation {
     std::function<Cost(Rel, double, Metadata&)> cost;
     StreamPtr (*open)(Execution&, Rel, const ColumnList&);
+    std::function<std::optional<Rel>(Match&, Rel)> pass_down;
+    Derivation derivation;
   };
 
   std::unordered_map<const OperatorKind*, Implementation> operators_;
@@ -45,7 +61,7 @@ class Enumerable final : public Convention {
 const Enumerable& enumerable();
 
 // The families of operators, a source file each, with their rules and costs.
-void add_aggregate(Enumerable& engine);
+void add_aggregates(Enumerable& engine);
 void add_converter(Enumerable& engine);
 void add_filter(Enumerable& engine);
 void add_joins(Enumerable& engine);

@@ -136,8 +136,9 @@ const Evaluator::ListItems& Evaluator::items_of(Expr in_list) {
   if (auto known = lists_.find(in_list); known != lists_.end()) return known->second;
   ListItems items{KeyTable(std::array{in_list[0].type().id})};
   for (Expr item : std::span(in_list.args()).subspan(1)) {
-    items.has_null |= item.is_null();
-    items.table.insert({1, {item.as_constant()->repeated(1)}});
+    Column value = evaluate(item, {.rows = 1});
+    items.has_null |= value.is_null(0);
+    items.table.insert({1, {value}});
   }
   return lists_.emplace(in_list, std::move(items)).first->second;
 }

@@ -17,7 +17,8 @@ struct Execution {
   std::shared_ptr<MemoryPool> memory;
   SourceReader& sources;
 
-  /// The rows of an Enumerable plan, with exactly the `wanted` columns. The stream must not outlive this object.
+  /// The rows of an Enumerable plan, with exactly the `wanted` columns. The stream must not outlive this object, and
+  /// may be pulled again after its end.
   StreamPtr open(Rel plan, const ColumnList& wanted);
   std::vector<TypeId> types_of(const ColumnList& list) const;
 };

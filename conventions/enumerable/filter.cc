@@ -1,6 +1,7 @@
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/evaluator.h"
+#include "optimizer/algebra/conditions.h"
 #include "optimizer/metadata/metadata.h"
 
 namespace tufa {
@@ -33,17 +34,22 @@ Cost filter_cost(const Filter& filter, double /*rows*/, Metadata& metadata) {
   return metadata.rows(filter.input) * costs::evaluate_row * static_cast<double>(filter.where.size());
 }
 
-// Under a condition that is never true, the input is not read at all.
 Rel implement_filter(Match& match, const Filter& filter) {
-  if (filter.where[0].is_boolean(false)) return match.b.make(Values{filter.columns().list()}, match.required);
   return match.b.implement(filter, match.required, match.required);
+}
+
+std::optional<Rel> keep_order(Match& match, const Filter& filter) { return implement_filter(match, filter); }
+
+std::optional<Rel> read_nothing(Builder& b, const Filter& filter) {
+  return is_false(filter.where) ? std::optional(b.make(Values{filter.columns().list()})) : std::nullopt;
 }
 
 }  // namespace
 
 void add_filter(Enumerable& engine) {
-  engine.define<Filter, FilterStream>(filter_cost);
+  engine.define<Filter, FilterStream>(filter_cost, {keep_order, Derivation::left});
   engine.add_rule("implement_filter", implement_filter);
+  engine.add_rule(substitution("read_nothing", read_nothing));
 }
 
 }  // namespace tufa

@@ -4,26 +4,41 @@
 
 namespace tufa {
 
-/// Holds all of its right input in a table by key, and streams its left input past it.
-struct HashJoin {
-  static constexpr std::string_view name = "HashJoin";
+/// Which rows of one input a join gives on their own: padded with NULLs if it gives pairs too.
+enum class Alone : uint8_t { none, unmatched, matched };
+
+/// What all join methods share. The left input streams, and the right one is held.
+struct PhysicalJoin {
   Rel left;
   Rel right;
-  bool keeps_left;
-  bool keeps_right;
+  bool gives_pairs;
+  Alone left_alone;
+  Alone right_alone;
   std::vector<Expr> left_keys;
   std::vector<Expr> right_keys;
   Conjuncts residual;  // Tested on the pairs whose keys are equal.
 
-  ColumnSet columns() const { return left.columns() | right.columns(); }
+  ColumnSet columns() const;
   ColumnSet reads() const { return columns_of(left_keys) | columns_of(right_keys) | columns_of(residual); }
   std::string describe(const Columns& names) const;
-  bool operator==(const HashJoin&) const = default;
+  bool operator==(const PhysicalJoin&) const = default;
+};
+
+/// Holds all of its right input, in a table by key.
+struct HashJoin : PhysicalJoin {
+  static constexpr std::string_view name = "HashJoin";
 };
 
 /// The same with no keys, so that every pair is tested.
-struct NestedLoopJoin : HashJoin {
+struct NestedLoopJoin : PhysicalJoin {
   static constexpr std::string_view name = "NestedLoopJoin";
+};
+
+/// Over inputs that are both in the order of the keys. It holds only the right rows that match one left batch.
+struct MergeJoin : PhysicalJoin {
+  static constexpr std::string_view name = "MergeJoin";
+  Ordering key_order;  // By the left keys' columns.
+  bool operator==(const MergeJoin&) const = default;
 };
 
 }  // namespace tufa

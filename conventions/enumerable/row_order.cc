@@ -9,6 +9,10 @@ RowOrder::RowOrder(const Ordering& order, const ColumnList& layout, const Column
         return Key{position_of(key.column, layout), key, comparer(columns[key.column].type.id)};
       })) {}
 
+RowOrder::RowOrder(const Ordering& order, std::span<const TypeId> types) {
+  for (size_t i = 0; i < order.size(); ++i) keys_.push_back({i, order[i], comparer(types[i])});
+}
+
 std::weak_ordering RowOrder::Key::compare(const Vector& a, size_t i, const Vector& b, size_t j) const {
   bool a_null = a.is_null(i);
   bool b_null = b.is_null(j);

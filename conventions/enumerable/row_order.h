@@ -11,6 +11,9 @@ class RowOrder {
  public:
   RowOrder(const Ordering& order, const ColumnList& layout, const Columns& columns);
 
+  /// For batches whose columns are the keys, in order and of these types.
+  RowOrder(const Ordering& order, std::span<const TypeId> types);
+
   std::weak_ordering compare(const Batch& a, size_t row_of_a, const Batch& b, size_t row_of_b) const;
 
   /// The numbers of the buffer's first `count` rows in this order. Rows that tie stay as they came.

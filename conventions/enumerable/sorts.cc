@@ -81,7 +81,9 @@ Cost top_n_cost(const TopN& top, double rows, Metadata& metadata) {
 
 std::optional<Rel> enforce_order(Match& match, const Subset& set) {
   if (match.required.order.empty()) return std::nullopt;
-  return match.b.implement(Sort{set.representative, match.required.order}, match.required, match.required.unordered());
+  const Ordering& order = match.required.order;
+  return match.b.implement(Sort{set.representative, order}, match.required.ordered_by(order),
+                           match.required.unordered());
 }
 
 std::optional<Rel> implement_top_n(Match& match, const Limit& limit) {
@@ -95,7 +97,7 @@ void add_sorts(Enumerable& engine) {
   engine.define<Sort, SortStream>(sort_cost);
   engine.define<TopN, SortStream>(top_n_cost);
   engine.add_rule("enforce_order", enforce_order);
-  engine.add_rule("implement_top_n", implement_top_n);
+  engine.add_rule("top_n", implement_top_n);
 }
 
 }  // namespace tufa

@@ -32,9 +32,7 @@ class ValuesStream final : public Stream {
 
 Cost values_cost(const Values& /*values*/, double rows, Metadata& /*metadata*/) { return rows * costs::evaluate_row; }
 
-Rel implement_values(Match& match, const Values& values) {
-  return match.b.make(values, values.rows.size() <= 1 ? match.required : match.required.unordered());
-}
+Rel implement_values(Match& match, const Values& values) { return match.b.make(values, match.required); }
 
 }  // namespace
 

@@ -18,6 +18,8 @@ struct Operand {
   const Value* constant = nullptr;
   const TableColumn* column = nullptr;
   std::string bare;  // For a table's column: its quoted name, which is what an index can be used for.
+  bool may_be_null = true;
+  bool is_only_printed = false;  // So a dialect may take it to be well behaved.
 };
 
 struct Call {
@@ -33,11 +35,13 @@ enum class Fidelity : uint8_t {
   /// A condition that may keep extra rows, but never loses one. Beside an exact translation it is sent too, to let the
   /// source use an index. Alone, it is sent and then checked again in Tufa.
   superset,
+  /// The same value, unless something overflows or fails. It is never run, only printed by `tufa translate`.
+  unchecked,
 };
 
 /// One row of a dialect's table. The first row that fits a call is used, and a call that none fits runs in Tufa.
 struct Translation {
-  std::string_view functions;  // Names between commas. IN, CASE and COALESCE count as functions.
+  std::string_view functions;  // Names between commas. Aggregates, IN, CASE and COALESCE count as functions.
   TypeSet types;               // Of the first argument; for CASE, of the result.
   /// {0}, {1}: an argument. {all}, {rest}: all arguments, all but the first. {branches}: those of a CASE.
   /// {bare}: the first argument, which must be a table's column. {f}: the function. {type}: the result's type.
@@ -58,10 +62,12 @@ class Dialect {
   virtual std::span<const Translation> translations() const = 0;
   virtual std::string quote(std::string_view name) const;
   virtual std::optional<std::string> literal(const Value& value) const = 0;
-  /// The column's value as Tufa sees it, for use in an expression.
-  virtual std::optional<std::string> value_of(const TableColumn& column) const = 0;
-  /// What to select in order to read the column.
-  virtual std::string read_form(const TableColumn& column) const { return quote(column.name); }
+  /// The value, as Tufa sees it, of the column that `name` refers to.
+  virtual std::optional<std::string> value_of(const TableColumn& column, const std::string& name) const = 0;
+  /// What to select in order to read it.
+  virtual std::string read_form(const TableColumn& /*column*/, const std::string& name) const { return name; }
+  /// The same value, in a form whose equality is Tufa's.
+  virtual std::string group_key(const Operand& operand) const { return operand.sql; }
   virtual std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const = 0;
   /// Whether rows can be sorted that hold the column, even if it is no key.
   virtual bool sorts_rows_with(const TableColumn& /*column*/) const { return true; }
@@ -72,6 +78,11 @@ class Dialect {
   virtual std::string_view no_limit() const = 0;
   /// Whether the source fails where Tufa would, and only there, so that it may be sent calls that can raise.
   virtual bool raises_alike() const { return false; }
+  virtual bool has_full_join() const { return true; }
+  /// If so, it is sent a join only where it can look one side's rows up by a number.
+  virtual bool joins_only_by_index() const { return false; }
+  /// What `TableColumn::native` would be if such a source held a well-behaved column of the type.
+  virtual std::any native_column_for(Type type) const = 0;
 };
 
 }  // namespace tufa

@@ -17,14 +17,12 @@ std::string_view function_of(Expr expr) {
   return expr.kind() == ExprKind::in_list ? "IN" : expr.kind() == ExprKind::coalesce ? "COALESCE" : "CASE";
 }
 
-bool fits(const Translation& row, Expr expr, const Call& call) {
-  if (call.args.empty() ||
-      !row.types.contains(expr.kind() == ExprKind::case_when ? call.result.id : call.args[0].type.id)) {
+bool fits(const Translation& row, std::string_view function, const Call& call) {
+  if (call.args.empty() || !row.types.contains(function == "CASE" ? call.result.id : call.args[0].type.id))
     return false;
-  }
   auto mentions = [&](std::string_view placeholder) { return row.sql.find(placeholder) != std::string::npos; };
   bool takes_any_number = mentions("{all}") || mentions("{rest}") || mentions("{branches}");
-  return fmt::format(", {},", row.functions).find(fmt::format(", {},", function_of(expr))) != std::string::npos &&
+  return fmt::format(", {},", row.functions).find(fmt::format(", {},", function)) != std::string::npos &&
          (takes_any_number || call.args.size() == (mentions("{1}") ? 2 : 1)) &&
          (!mentions("{bare}") || call.args[0].column != nullptr) && (row.only_if == nullptr || row.only_if(call));
 }
@@ -35,15 +33,16 @@ std::string branches_of(std::span<const Operand> args) {
   return args.empty() ? text : text + "ELSE " + args[0].sql;
 }
 
-std::string fill(const Translation& row, Expr expr, std::span<const Operand> args) {
+std::string fill(const Translation& row, std::string_view function, const Call& call) {
+  std::span args = call.args;
   fmt::dynamic_format_arg_store<fmt::format_context> values;
   for (size_t i = 0; i < std::min<size_t>(args.size(), 2); ++i) values.push_back(args[i].sql);
   values.push_back(fmt::arg("all", join(args, ", ", &Operand::sql)));
   values.push_back(fmt::arg("rest", join(args.subspan(1), ", ", &Operand::sql)));
-  values.push_back(fmt::arg("branches", expr.kind() == ExprKind::case_when ? branches_of(args) : ""));
+  values.push_back(fmt::arg("branches", function == "CASE" ? branches_of(args) : ""));
   values.push_back(fmt::arg("bare", args[0].bare));
-  values.push_back(fmt::arg("f", std::string(function_of(expr))));
-  values.push_back(fmt::arg("type", expr.type().to_string()));
+  values.push_back(fmt::arg("f", std::string(function)));
+  values.push_back(fmt::arg("type", call.result.to_string()));
   return fmt::vformat(row.sql, values);
 }
 
@@ -51,6 +50,7 @@ std::string fill(const Translation& row, Expr expr, std::span<const Operand> arg
 
 // A source folds constants before it looks at a row, and evaluates the parts of an AND in any order.
 bool Translator::may_send(Expr expr) const {
+  if (!is_for_execution()) return true;
   if (expr.is_volatile() || expr.depth() > dialect_.max_depth()) return false;
   if (is_connective(expr) && expr.args().size() > dialect_.max_terms()) return false;
   return !expr.can_raise() || (dialect_.raises_alike() && !expr.columns().empty() && !is_connective(expr));
@@ -58,10 +58,13 @@ bool Translator::may_send(Expr expr) const {
 
 std::optional<Operand> Translator::column(ColumnId id) const {
   const ColumnInfo& about = columns_[id];
-  if (about.origin == nullptr) return Operand{about.type, computed_.contains(id) ? computed_.at(id) : "?"};
-  std::optional<std::string> sql = dialect_.value_of(*about.origin);
+  if (about.origin == nullptr)
+    return Operand{.type = about.type, .sql = text_of(id), .is_only_printed = !is_for_execution()};
+  std::optional<std::string> sql = dialect_.value_of(*about.origin, text_of(id));
   if (!sql) return std::nullopt;
-  return Operand{about.type, *sql, nullptr, about.origin, dialect_.quote(about.origin->name)};
+  return Operand{about.type,         *sql,        nullptr,
+                 about.origin,       text_of(id), about.origin->nullable || padded_.contains(id),
+                 !is_for_execution()};
 }
 
 std::optional<Operand> Translator::operand(Expr expr) const {
@@ -70,17 +73,17 @@ std::optional<Operand> Translator::operand(Expr expr) const {
     std::optional<std::string> sql = dialect_.literal(*value);
     return sql ? std::optional(Operand{expr.type(), *sql, value}) : std::nullopt;
   }
-  std::optional<std::vector<Operand>> args = operands(expr);
+  std::optional<std::vector<Operand>> args = may_send(expr) ? operands(expr.args()) : std::nullopt;
   if (!args) return std::nullopt;
-  std::optional<std::string> sql =
-      is_connective(expr) ? join(*args, separator_of(expr), &Operand::sql) : translate(expr, *args, Fidelity::exact);
+  std::optional<std::string> sql = is_connective(expr)
+                                       ? join(*args, separator_of(expr), &Operand::sql)
+                                       : translate(function_of(expr), {*args, expr.type()}, Fidelity::exact);
   return sql ? std::optional(Operand{expr.type(), "(" + *sql + ")"}) : std::nullopt;
 }
 
-std::optional<std::vector<Operand>> Translator::operands(Expr expr) const {
-  if (!may_send(expr)) return std::nullopt;
+std::optional<std::vector<Operand>> Translator::operands(std::span<const Expr> exprs) const {
   std::vector<Operand> args;
-  for (Expr arg : expr.args()) {
+  for (Expr arg : exprs) {
     std::optional<Operand> translated = operand(arg);
     if (!translated) return std::nullopt;
     args.push_back(std::move(*translated));
@@ -88,9 +91,10 @@ std::optional<std::vector<Operand>> Translator::operands(Expr expr) const {
   return args;
 }
 
-std::optional<std::string> Translator::translate(Expr expr, std::span<const Operand> args, Fidelity fidelity) const {
+std::optional<std::string> Translator::translate(std::string_view function, const Call& call, Fidelity fidelity) const {
   for (const Translation& row : dialect_.translations()) {
-    if (row.fidelity == fidelity && fits(row, expr, {args, expr.type()})) return fill(row, expr, args);
+    Fidelity counts_as = row.fidelity == Fidelity::unchecked && !is_for_execution() ? Fidelity::exact : row.fidelity;
+    if (counts_as == fidelity && fits(row, function, call)) return fill(row, function, call);
   }
   return std::nullopt;
 }
@@ -101,12 +105,34 @@ std::optional<Translator::Condition> Translator::condition(Expr expr) const {
     std::optional<Operand> leaf = operand(expr);
     return leaf ? std::optional(Condition{leaf->sql, Fidelity::exact}) : std::nullopt;
   }
-  std::optional<std::vector<Operand>> args = operands(expr);
+  std::optional<std::vector<Operand>> args = may_send(expr) ? operands(expr.args()) : std::nullopt;
   if (!args) return std::nullopt;
-  std::optional<std::string> exact = translate(expr, *args, Fidelity::exact);
-  std::optional<std::string> loose = translate(expr, *args, Fidelity::superset);
+  std::optional<std::string> exact = translate(function_of(expr), {*args, expr.type()}, Fidelity::exact);
+  std::optional<std::string> loose = translate(function_of(expr), {*args, expr.type()}, Fidelity::superset);
   if (exact) return Condition{loose && loose != exact ? *loose + " AND " + *exact : *exact, Fidelity::exact};
   return loose ? std::optional(Condition{*loose, Fidelity::superset}) : std::nullopt;
+}
+
+bool Translator::is_exact(const Conjuncts& conditions) const {
+  return std::ranges::all_of(conditions, [&](Expr each) {
+    std::optional<Condition> sent = condition(each);
+    return sent && sent->fidelity == Fidelity::exact;
+  });
+}
+
+// FILTER becomes a CASE, since not every dialect has it and aggregates pass over NULL.
+std::optional<std::string> Translator::aggregate(const AggregateCall& call) const {
+  if (call.args.empty() && call.filter.empty()) return "count(*)";
+  std::optional<Operand> arg = call.args.empty() ? Operand{TypeId::int4, "1"} : operand(call.args[0]);
+  if (!arg || !is_exact(call.filter)) return std::nullopt;
+  if (call.distinct) arg->sql = dialect_.group_key(*arg);
+  if (!call.filter.empty()) {
+    auto sql_of = [&](Expr each) { return condition(each)->sql; };
+    arg->sql = fmt::format("CASE WHEN {} THEN {} END", join(call.filter, " AND ", sql_of), arg->sql);
+  }
+  if (call.distinct) arg->sql.insert(0, "DISTINCT ");
+  if (call.function->name == "count") return "count(" + arg->sql + ")";
+  return translate(call.function->name, {{&*arg, 1}, call.function->result}, Fidelity::exact);
 }
 
 // An AND that loses a part keeps more rows. An OR that loses one keeps fewer, which would be wrong.

@@ -108,6 +108,15 @@ std::string enquote(std::string_view text, char quote) {
   return quoted + quote;
 }
 
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (char c : text) {
+    if (c == '"' || c == '\\' || c == '\n') quoted += '\\';
+    quoted += c == '\n' ? "n" : static_cast<uint8_t>(c) < ' ' ? "\\u00" + to_hex({&c, 1}) : std::string(1, c);
+  }
+  return quoted + '"';
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {

@@ -49,6 +49,7 @@ std::string to_hex(std::string_view bytes);
 
 /// Between two `quote`s, with each one inside doubled.
 std::string enquote(std::string_view text, char quote);
+std::string json_string(std::string_view text);
 /// With control characters and malformed bytes escaped, so that it stays on one line of a log or a plan.
 std::string printable(std::string_view text);
 

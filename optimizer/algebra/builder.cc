@@ -21,6 +21,7 @@ Rel Builder::intern(std::unique_ptr<Operator> op, Traits traits) {
   node.kind = &node.op->kind();
   node.columns = node.op->columns();
   uint64_t hash = mix_hash(std::hash<const void*>()(node.kind), node.columns.hash());
+  for (const SortKey& key : node.traits.order) hash = mix_hash(hash, static_cast<uint64_t>(key.column));
   for (const Rel* input : node.op->input_slots()) {
     node.inputs.push_back(*input);
     hash = mix_hash(hash, input->id());
@@ -58,10 +59,7 @@ Rel Builder::limit(Rel input, Ordering order, int64_t offset, std::optional<int6
   return offset == 0 && !count ? input : make(Limit{input, std::move(order), offset, count});
 }
 
-Rel Builder::require(Rel rel, Traits traits) {
-  const Subset* subset = rel.as<Subset>();
-  return make(subset != nullptr ? *subset : Subset{rel}, std::move(traits));
-}
+Rel Builder::require(Rel rel, Traits traits) { return make(Subset{logical(rel)}, std::move(traits)); }
 
 Rel Builder::with_inputs(Rel rel, std::span<const Rel> inputs) {
   if (std::ranges::equal(inputs, rel.inputs())) return rel;

@@ -42,6 +42,7 @@ class Builder : public ExprBuilder {
   /// The same rows as `rel`, in whichever way of getting those traits is cheapest. Only the memo resolves this.
   Rel require(Rel rel, Traits traits);
   Rel with_inputs(Rel rel, std::span<const Rel> inputs);
+  Rel with_traits(Rel rel, Traits traits) { return intern(rel.op().clone(), std::move(traits)); }
   Rel narrowed(Rel rel, const ColumnSet& wanted);
 
  private:

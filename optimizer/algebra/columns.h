@@ -1,6 +1,12 @@
 #pragma once
 
+// GCC 12 takes the move of an empty InlinedVector for a read of uninitialised memory.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <absl/container/inlined_vector.h>
+#pragma GCC diagnostic pop
 
 #include <cstdint>
 #include <deque>

@@ -106,6 +106,25 @@ ColumnSet columns_of(std::span<const Expr> exprs) {
   return columns;
 }
 
+std::optional<ColumnId> ordered_column(Expr expr) {
+  bool widens = expr.is_call_to(function_name::cast) && integer_types.contains(expr[0].type().id) &&
+                expr[0].type().id < expr.type().id && expr.type().id <= TypeId::numeric;
+  return widens ? expr[0].as_column() : expr.as_column();
+}
+
+std::optional<std::pair<ColumnId, ColumnId>> equated_columns(Expr condition) {
+  if (!condition.is_call_to("=")) return std::nullopt;
+  std::optional<ColumnId> left = ordered_column(condition[0]);
+  std::optional<ColumnId> right = ordered_column(condition[1]);
+  return left && right ? std::optional(std::pair(*left, *right)) : std::nullopt;
+}
+
+std::optional<ColumnId> tested_column(Expr condition) {
+  if (condition.kind() != ExprKind::in_list && !condition.is_comparison()) return std::nullopt;
+  bool has_constants = std::ranges::all_of(std::span(condition.args()).subspan(1), &Expr::as_constant);
+  return has_constants ? condition[0].as_column() : std::nullopt;
+}
+
 void Conjuncts::add(Expr condition) {
   if (condition.kind() == ExprKind::conjunction) {
     for (Expr part : condition.args()) add(part);

@@ -19,7 +19,7 @@ enum class ExprKind : uint8_t {
   disjunction,  // OR, likewise.
   case_when,    // Condition, result, condition, result, ..., ELSE.
   coalesce,
-  in_list,  // A value, then constants of its type.
+  in_list,  // A value, then items of its type that read no columns. Once simplified, those are constants.
 };
 
 /// A handle to a const, interned scalar expression: two are equal exactly if they are the same node.
@@ -74,6 +74,12 @@ class Expr {
 };
 
 ColumnSet columns_of(std::span<const Expr> exprs);
+/// The column that the expression is, or widens from one exact number type to another, which keeps its order.
+std::optional<ColumnId> ordered_column(Expr expr);
+/// For `a = b` between two such columns.
+std::optional<std::pair<ColumnId, ColumnId>> equated_columns(Expr condition);
+/// The column that a comparison or an IN list tests against constants.
+std::optional<ColumnId> tested_column(Expr condition);
 
 /// The conditions of a filter or a join. A row passes when all are true; NULL is not true. One that can raise sees only
 /// rows that passed those before it.

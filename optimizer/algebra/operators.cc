@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "core/lists.h"
 
 namespace tufa {
@@ -11,6 +13,11 @@ std::string print_list(std::span<const Expr> exprs, const Columns& names) {
   return join(exprs, ", ", [&](Expr expr) { return expr.to_string(names); });
 }
 
+std::string describe_join(JoinKind kind, const Conjuncts& on, const Columns& names) {
+  constexpr std::array<std::string_view, 5> words{"", "left ", "full ", "semi ", "anti "};
+  return fmt::format("{}on {}", words.at(static_cast<size_t>(kind)), on.to_string(names));
+}
+
 }  // namespace
 
 void Scan::narrow(const ColumnSet& wanted) {
@@ -18,6 +25,17 @@ void Scan::narrow(const ColumnSet& wanted) {
 }
 
 std::string Scan::describe(const Columns& /*names*/) const { return table->source + "." + table->name; }
+
+Ordering order_of(const Index& index, const Scan& scan, const Columns& columns) {
+  Ordering order;
+  for (size_t position : std::span(index.columns).first(index.ordered_columns)) {
+    auto output = std::ranges::find(scan.outputs, &scan.table->columns[position],
+                                    [&](ColumnId id) { return columns[id].origin; });
+    if (output == scan.outputs.end()) break;
+    order.push_back({*output});
+  }
+  return order;
+}
 
 std::string Values::describe(const Columns& names) const {
   constexpr size_t most_shown = 3;
@@ -41,14 +59,40 @@ std::string Project::describe(const Columns& names) const {
 }
 
 std::string Join::describe(const Columns& names) const {
-  if (kind == JoinKind::inner && on.empty()) return "cross";
-  return fmt::format("{}on {}", keeps_right() ? "full " : keeps_left() ? "left " : "", on.to_string(names));
+  return kind == JoinKind::inner && on.empty() ? "cross" : describe_join(kind, on, names);
 }
 
 ColumnSet JoinGroup::columns() const {
   ColumnSet all;
-  for (Rel input : inputs) all |= input.columns();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (roles[i].kind == JoinKind::inner || roles[i].kind == JoinKind::left) all |= inputs[i].columns();
+  }
   return all;
+}
+
+ColumnSet JoinGroup::reads() const {
+  ColumnSet all = columns_of(where);
+  for (const Role& role : roles) all |= columns_of(role.on);
+  return all;
+}
+
+std::string JoinGroup::describe(const Columns& names) const {
+  std::string text = describe_join(JoinKind::inner, where, names);
+  for (const Role& role : roles) {
+    if (role.kind != JoinKind::inner) text += "; " + describe_join(role.kind, role.on, names);
+  }
+  return text;
+}
+
+ColumnSet GroupingSets::columns() const {
+  ColumnSet all = Aggregate{input, ColumnSet(key_outputs), calls}.columns();
+  all.add(set_number);
+  return all;
+}
+
+std::string GroupingSets::describe(const Columns& names) const {
+  return Aggregate{input, {}, calls}.describe(names) + (calls.empty() ? "by " : " by ") +
+         join(sets, ", ", [&](const ColumnSet& set) { return "(" + names.names(set.list()) + ")"; });
 }
 
 ColumnSet Aggregate::columns() const { return keys | ColumnSet(map_to_vector(calls, &AggregateCall::column)); }

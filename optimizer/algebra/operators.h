@@ -22,6 +22,9 @@ struct Scan {
   bool operator==(const Scan&) const = default;
 };
 
+/// As much of the index's order as the scan has the columns for.
+Ordering order_of(const Index& index, const Scan& scan, const Columns& columns);
+
 struct Values {
   static constexpr std::string_view name = "Values";
   ColumnList outputs;
@@ -69,7 +72,13 @@ struct Project {
 };
 
 /// A right join is a left join with its inputs swapped, and a cross join is an inner join with no condition.
-enum class JoinKind : uint8_t { inner, left, full };
+enum class JoinKind : uint8_t {
+  inner,
+  left,
+  full,
+  semi,  // Each left row that has a match, once, and no right columns.
+  anti,  // Each left row that has none.
+};
 
 struct Join {
   static constexpr std::string_view name = "Join";
@@ -78,24 +87,36 @@ struct Join {
   JoinKind kind;
   Conjuncts on;
 
-  bool keeps_left() const { return kind != JoinKind::inner; }
+  /// Whether that side's rows are given even with no match.
+  bool keeps_left() const { return kind != JoinKind::inner && kind != JoinKind::semi; }
   bool keeps_right() const { return kind == JoinKind::full; }
+  bool gives_pairs() const { return kind != JoinKind::semi && kind != JoinKind::anti; }
 
-  ColumnSet columns() const { return left.columns() | right.columns(); }
+  ColumnSet columns() const { return gives_pairs() ? left.columns() | right.columns() : left.columns(); }
   ColumnSet reads() const { return columns_of(on); }
   std::string describe(const Columns& names) const;
   bool operator==(const Join&) const = default;
 };
 
-/// The inner join of several inputs, in an order that is not chosen yet.
+/// Neighbouring joins, in an order that is not chosen yet.
 struct JoinGroup {
   static constexpr std::string_view name = "JoinGroup";
+
+  /// How an input takes part. One that is not inner is the right side of a join of that kind.
+  struct Role {
+    JoinKind kind = JoinKind::inner;
+    Conjuncts on;
+    bool operator==(const Role&) const = default;
+  };
+
   std::vector<Rel> inputs;
-  Conjuncts on;
+  std::vector<Role> roles;
+  Conjuncts where;
+  bool is_part = false;  // Of a group that is being split in every way.
 
   ColumnSet columns() const;
-  ColumnSet reads() const { return columns_of(on); }
-  std::string describe(const Columns& names) const { return "on " + on.to_string(names); }
+  ColumnSet reads() const;
+  std::string describe(const Columns& names) const;
   bool operator==(const JoinGroup&) const = default;
 };
 
@@ -120,6 +141,22 @@ struct Aggregate {
   void narrow(const ColumnSet& wanted);
   std::string describe(const Columns& names) const;
   bool operator==(const Aggregate&) const = default;
+};
+
+/// The same calls over several groupings of one input, which is read once.
+struct GroupingSets {
+  static constexpr std::string_view name = "GroupingSets";
+  Rel input;
+  ColumnList keys;
+  ColumnList key_outputs;  // For each key: its value, or NULL in the rows of a set that lacks it.
+  std::vector<ColumnSet> sets;
+  ColumnId set_number;  // An integer: which of the sets a row is of.
+  std::vector<AggregateCall> calls;
+
+  ColumnSet columns() const;
+  ColumnSet reads() const { return Aggregate{input, ColumnSet(keys), calls}.reads(); }
+  std::string describe(const Columns& names) const;
+  bool operator==(const GroupingSets&) const = default;
 };
 
 /// UNION ALL.
@@ -174,5 +211,8 @@ struct Subset {
   std::string describe(const Columns& /*names*/) const { return std::string(representative.kind().name); }
   bool operator==(const Subset&) const = default;
 };
+
+/// A subset's representative, and any other expression itself.
+inline Rel logical(Rel rel) { return rel.is<Subset>() ? rel.as<Subset>()->representative : rel; }
 
 }  // namespace tufa

@@ -6,11 +6,23 @@
 #include <string>
 #include <vector>
 
-#include "core/type.h"
+#include "core/value.h"
 
 namespace tufa {
 
 class Convention;
+
+/// How a column's values are spread. Shares are of all rows.
+struct Distribution {
+  struct Point {
+    Value value;
+    double share;
+  };
+
+  std::optional<double> null_share;
+  std::vector<Point> common;      // Frequent values, each with its share.
+  std::vector<Point> cumulative;  // The other values: ascending bounds, each with the share that is at most that.
+};
 
 struct TableColumn {
   std::string name;
@@ -19,6 +31,16 @@ struct TableColumn {
   std::optional<double> distinct_values;
   std::optional<double> average_bytes;
   std::any native;  // What only the adapter understands, such as the source's own type and collation.
+  Distribution distribution;
+};
+
+struct Index {
+  std::vector<size_t> columns;  // Positions in the table.
+  /// How many of the first columns it has in Tufa's ascending order, with NULL last.
+  size_t ordered_columns = 0;
+  bool is_unique = false;  // Among rows with no NULL in these columns. Answers depend on this being true.
+  /// The rows are stored in it. A source that only scans must then always give them in its order.
+  bool is_clustered = false;
 };
 
 /// What is known of a table in a source. It is const once it is shared.
@@ -30,6 +52,7 @@ struct Table {
   std::vector<size_t> primary_key;  // Positions in `columns`.
   std::optional<double> rows;
   const Convention* convention = nullptr;  // Where it can be scanned.
+  std::vector<Index> indexes;
 };
 
 using TablePtr = std::shared_ptr<const Table>;

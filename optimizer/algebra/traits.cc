@@ -1,6 +1,7 @@
 #include "optimizer/algebra/traits.h"
 
 #include "core/lists.h"
+#include "optimizer/convention.h"
 
 namespace tufa {
 
@@ -15,7 +16,24 @@ std::string to_string(const Ordering& order, const Columns& columns) {
 }
 
 bool Traits::satisfies(const Traits& required) const {
-  return convention == required.convention && std::ranges::mismatch(order, required.order).in2 == required.order.end();
+  auto is_met = [&](const TraitPtr& wanted) {
+    return std::ranges::any_of(others, [&](const TraitPtr& trait) { return trait->satisfies(*wanted); });
+  };
+  return convention == required.convention &&
+         std::ranges::mismatch(order, required.order).in2 == required.order.end() &&
+         std::ranges::all_of(required.others, is_met);
+}
+
+std::string Traits::to_string(const Columns& columns) const {
+  std::string text = is_logical() ? "Logical" : convention->name();
+  if (!order.empty()) text += " by " + tufa::to_string(order, columns);
+  for (const TraitPtr& trait : others) text += ", " + trait->to_string();
+  return text;
+}
+
+bool Traits::operator==(const Traits& other) const {
+  return convention == other.convention && order == other.order &&
+         std::ranges::equal(others, other.others, {}, &Trait::to_string, &Trait::to_string);
 }
 
 }  // namespace tufa

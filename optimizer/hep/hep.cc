@@ -1,55 +1,75 @@
 #include "optimizer/hep/hep.h"
 
 #include "core/lists.h"
-#include "optimizer/metadata/metadata.h"
 
 namespace tufa {
 namespace {
 
-class Rewriter {
+class StageRunner {
  public:
-  Rewriter(Builder& b, const Rules& rules, const Cancellation& cancellation)
-      : rules_(rules), cancellation_(cancellation), metadata_(b.columns()), match_{b, metadata_} {}
+  StageRunner(Builder& b, Metadata& metadata, const Stage& stage, const Cancellation& cancellation)
+      : b_(b), metadata_(metadata), stage_(stage), cancellation_(cancellation) {}
 
-  Rel rewrite(Rel rel) {
+  Rel bottom_up(Rel rel) {
     if (auto done = rewritten_.find(rel); done != rewritten_.end()) return done->second;
-    cancellation_.check();
-    Rel result = match_.b.with_inputs(rel, map_to_vector(rel.inputs(), [&](Rel input) { return rewrite(input); }));
-    if (std::optional<Rel> changed = apply_a_rule(result)) result = rewrite(*changed);
+    Rel result = b_.with_inputs(rel, map_to_vector(rel.inputs(), [&](Rel input) { return bottom_up(input); }));
+    if (Rel changed = apply_rules(result, std::nullopt); changed != result)
+      result = repeats() ? bottom_up(changed) : changed;
     rewritten_.emplace(rel, result);
-    rewritten_.emplace(result, result);
+    if (repeats()) rewritten_.emplace(result, result);
     return result;
   }
 
- private:
-  std::optional<Rel> apply_a_rule(Rel rel) {
-    Rel below = rel.inputs().empty() ? rel : rel.inputs()[0];
-    for (const Rule& rule : rules_) {
-      if (rule.top != &rel.kind() || (rule.below != nullptr && rule.below != &below.kind())) continue;
-      std::vector<Rel> results = rule.apply(match_, rel, below);
-      if (!results.empty() && results[0] != rel) return results[0];
-    }
-    return std::nullopt;
+  Rel top_down(Rel rel, const ColumnSet& wanted) {
+    rel = apply_rules(b_.narrowed(rel, wanted), wanted);
+    ColumnSet needed = wanted | rel.op().reads();
+    return b_.with_inputs(rel, map_to_vector(rel.inputs(), [&](Rel input) { return top_down(input, needed); }));
   }
 
-  const Rules& rules_;
+ private:
+  bool repeats() const { return stage_.repeat == Repeat::to_fixed_point; }
+
+  Rel apply_rules(Rel rel, std::optional<ColumnSet> wanted) {
+    cancellation_.check();
+    Match match{b_, metadata_, {}, std::move(wanted)};
+    for (const Rule& rule : stage_.rules) {
+      Rel below = rel.inputs().empty() ? rel : rel.inputs()[0];
+      if (rule.top != &rel.kind() || (rule.below != nullptr && rule.below != &below.kind())) continue;
+      std::vector<Rel> results = rule.apply(match, rel, below);
+      if (results.empty() || results[0] == rel) continue;
+      rel = results[0];
+      if (repeats()) break;
+    }
+    return rel;
+  }
+
+  Builder& b_;
+  Metadata& metadata_;
+  const Stage& stage_;
   const Cancellation& cancellation_;
-  Metadata metadata_;
-  Match match_;
   std::unordered_map<Rel, Rel> rewritten_;
 };
 
 }  // namespace
 
-Rel rewrite(Builder& b, Rel root, const Rules& rules, const Cancellation& cancellation) {
-  return Rewriter(b, rules, cancellation).rewrite(root);
+Rel rewrite(Builder& b, Metadata& metadata, Rel root, const ColumnSet& wanted, const Program& program,
+            const Cancellation& cancellation) {
+  for (const Stage& stage : program) {
+    StageRunner runner(b, metadata, stage, cancellation);
+    if (stage.order == MatchOrder::bottom_up) {
+      root = runner.bottom_up(root);
+      continue;
+    }
+    for (bool goes_on = true; goes_on;) {
+      Rel next = runner.top_down(root, wanted);
+      goes_on = std::exchange(root, next) != next && stage.repeat == Repeat::to_fixed_point;
+    }
+  }
+  return root;
 }
 
 Rel prune_columns(Builder& b, Rel rel, const ColumnSet& wanted) {
   rel = b.narrowed(rel, wanted);
-  if (const auto* project = rel.as<Project>(); project != nullptr && project->computed.empty()) {
-    return prune_columns(b, project->input, wanted);
-  }
   ColumnSet needed = wanted | rel.op().reads();
   return b.with_inputs(rel, map_to_vector(rel.inputs(), [&](Rel input) { return prune_columns(b, input, needed); }));
 }

@@ -2,132 +2,179 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "optimizer/algebra/operators.h"
 
 namespace tufa {
 namespace {
 
-// Guesses, for what a source's catalog does not say.
-constexpr double guessed_table_rows = 1000;
-constexpr double guessed_distinct_values = 200;
-constexpr double guessed_string_bytes = 32;
-constexpr double guessed_equality = 0.05;
-constexpr double guessed_range = 1.0 / 3;
-constexpr double guessed_pattern = 0.1;
-constexpr double guessed_nulls = 0.05;
-
 constexpr double most_rows = 1e100;  // Keeps the cost of a huge cross join finite.
+
+template <class Key, class T, class Compute>
+const T& cached(std::unordered_map<Key, T>& cache, Key key, Compute compute) {
+  if (auto known = cache.find(key); known != cache.end()) return known->second;
+  return cache.emplace(key, compute()).first->second;
+}
+
+bool is_range(Expr condition) {
+  return condition.is_comparison() && condition.function().name.find_first_of("<>") == 0 && !condition.is_call_to("<>");
+}
 
 }  // namespace
 
+Equalities::Equalities(std::span<const Expr> predicates) {
+  for (Expr condition : predicates) add(condition);
+}
+
+bool Equalities::add(Expr condition) {
+  if (auto pair = equated_columns(condition)) {
+    auto [first, later] = std::minmax({leader(pair->first), leader(pair->second)});
+    if (first == later) return false;
+    if (constants_.contains(later)) constants_.add(first);
+    earlier_[later] = first;
+  } else if (condition.is_call_to(function_name::is_null) || (condition.is_call_to("=") && tested_column(condition))) {
+    if (std::optional<ColumnId> column = condition[0].as_column()) constants_.add(leader(*column));
+  }
+  return true;
+}
+
+ColumnId Equalities::leader(ColumnId column) const {
+  for (auto link = earlier_.find(column); link != earlier_.end(); link = earlier_.find(column)) column = link->second;
+  return column;
+}
+
+Metadata::Metadata(const Columns& columns, MetadataProviders providers)
+    : columns_(columns),
+      owned_(std::move(providers)),
+      providers_(map_to_vector(owned_, [](const auto& one) { return one.get(); })) {
+  providers_.insert(providers_.end(), {&estimates(), &constraints()});
+}
+
+template <class T, class... Parameters, class... Args>
+std::optional<T> Metadata::ask(std::optional<T> (MetadataProvider::*question)(Metadata&, Parameters...) const,
+                               Args... args) {
+  for (const MetadataProvider* provider : providers_) {
+    if (std::optional<T> answer = (provider->*question)(*this, args...)) return answer;
+  }
+  return std::nullopt;
+}
+
 double Metadata::rows(Rel rel) {
-  if (auto known = rows_.find(rel); known != rows_.end()) return known->second;
-  double estimate = std::clamp(estimate_rows(rel), 1.0, most_rows);
-  return rows_[rel] = estimate;
-}
-
-double Metadata::estimate_rows(Rel rel) {
-  if (const auto* subset = rel.as<Subset>()) return rows(subset->representative);
-  if (const auto* scan = rel.as<Scan>()) return scan->table->rows.value_or(guessed_table_rows);
-  if (const auto* values = rel.as<Values>()) return static_cast<double>(values->rows.size());
-  if (const auto* group = rel.as<Aggregate>()) return group_count(group->keys, group->input);
-  if (const auto* limit = rel.as<Limit>()) {
-    double after_offset = rows(limit->input) - static_cast<double>(limit->offset);
-    return limit->count ? std::min(after_offset, static_cast<double>(*limit->count)) : after_offset;
-  }
-
-  double sum = 0;
-  double product = 1;
-  for (Rel input : rel.inputs()) {
-    sum += rows(input);
-    product = std::min(product * rows(input), std::numeric_limits<double>::max());
-  }
-  if (const auto* filter = rel.as<Filter>()) return product * selectivity(filter->where, rel.inputs());
-  if (const auto* filter = rel.as<Prefilter>()) return product * selectivity(filter->where, rel.inputs());
-  if (const auto* group = rel.as<JoinGroup>()) return product * selectivity(group->on, rel.inputs());
-  if (const auto* join = rel.as<Join>()) {
-    return std::max({product * selectivity(join->on, rel.inputs()), join->keeps_left() ? rows(join->left) : 0,
-                     join->keeps_right() ? rows(join->right) : 0});
-  }
-  return sum;
-}
-
-double Metadata::selectivity(const Conjuncts& where, std::span<const Rel> inputs) {
-  double share = 1;
-  for (Expr condition : where) share *= selectivity(condition, inputs);
-  return share;
+  rel = logical(rel);
+  return cached(rows_, rel, [&] { return std::clamp(ask(&MetadataProvider::rows, rel).value(), 1.0, most_rows); });
 }
 
 double Metadata::selectivity(Expr condition, std::span<const Rel> inputs) {
-  if (condition.as_constant() != nullptr) return condition.is_boolean(true) ? 1 : 0;
-  if (condition.kind() == ExprKind::conjunction) return selectivity(Conjuncts(condition), inputs);
-  if (condition.kind() == ExprKind::disjunction) {
-    double failing = 1;
-    for (Expr choice : condition.args()) failing *= 1 - selectivity(choice, inputs);
-    return 1 - failing;
-  }
-  if (condition.kind() == ExprKind::in_list) {
-    auto choices = static_cast<double>(condition.args().size() - 1);
-    return std::min(1.0, choices * equality_selectivity(condition[0], condition[1], inputs));
-  }
-  if (condition.is_call_to(function_name::negation))
-    return std::max(1 - selectivity(condition[0], inputs), guessed_equality);
-  if (condition.is_call_to("=") || condition.is_call_to(function_name::is_not_distinct)) {
-    return equality_selectivity(condition[0], condition[1], inputs);
-  }
-  if (condition.is_call_to("<>")) return std::max(1 - equality_selectivity(condition[0], condition[1], inputs), 0.5);
-  if (condition.is_call_to(function_name::is_null)) return guessed_nulls;
-  if (condition.is_call_to(function_name::is_not_null)) return 1 - guessed_nulls;
-  if (condition.is_call_to(function_name::like)) return guessed_pattern;
-  return condition.is_comparison() ? guessed_range : 0.5;
+  return std::clamp(ask(&MetadataProvider::selectivity, condition, inputs).value(), 0.0, 1.0);
 }
 
-double Metadata::equality_selectivity(Expr a, Expr b, std::span<const Rel> inputs) {
-  std::optional<double> of_a = distinct_values(a);
-  std::optional<double> of_b = distinct_values(b);
-  if (of_a || of_b) return 1 / std::max({of_a.value_or(1), of_b.value_or(1), 1.0});
-
-  // With no statistics, two columns that are joined are taken for the smaller table's key and a reference to it.
-  double smaller = most_rows;
-  for (Rel input : inputs) {
-    for (ColumnId column : (input.columns() & (a.columns() | b.columns())).list()) {
-      smaller = std::min(smaller, rows_at_origin(column, input));
+// Conditions are taken to be independent, but for an equality that others imply, and two bounds on one column.
+double Metadata::selectivity(const Conjuncts& where, std::span<const Rel> inputs) {
+  Equalities seen;
+  if (inputs.size() == 2 && where.size() > 1) {
+    for (Rel input : inputs) std::ranges::for_each(predicates(input), [&](Expr known) { seen.add(known); });
+  }
+  std::map<ColumnId, std::map<char, double>> bounds;
+  double share = 1;
+  for (Expr condition : where) {
+    if (!seen.add(condition)) continue;
+    double own = selectivity(condition, inputs);
+    if (std::optional<ColumnId> column = is_range(condition) ? tested_column(condition) : std::nullopt) {
+      double& bound = bounds[*column].emplace(condition.function().name[0], own).first->second;
+      bound = std::min(bound, own);
+    } else {
+      share *= own;
     }
   }
-  return a.columns().empty() || b.columns().empty() ? std::max(guessed_equality, 1 / smaller) : 1 / smaller;
-}
-
-std::optional<double> Metadata::distinct_values(Expr expr) const {
-  ColumnList columns = expr.columns().list();
-  const TableColumn* origin = columns.size() == 1 ? columns_[columns[0]].origin : nullptr;
-  return origin != nullptr ? origin->distinct_values : std::nullopt;
-}
-
-double Metadata::group_count(const ColumnSet& keys, Rel input) {
-  double groups = 1;
-  for (ColumnId key : keys.list()) {
-    const TableColumn* origin = columns_[key].origin;
-    groups *= origin != nullptr ? origin->distinct_values.value_or(guessed_distinct_values) : guessed_distinct_values;
+  for (const auto& [column, sides] : bounds) {
+    double first = sides.begin()->second;
+    double last = sides.rbegin()->second;
+    const TableColumn* origin = columns_[column].origin;
+    double overlap = first + last - 1 + (origin != nullptr ? origin->distribution.null_share.value_or(0) : 0);
+    share *= sides.size() == 1 ? first : overlap > 0 ? overlap : first * last;
   }
-  return std::min(groups, rows(input));
+  return share;
 }
 
-double Metadata::rows_at_origin(ColumnId column, Rel rel) {
-  if (const auto* subset = rel.as<Subset>()) return rows_at_origin(column, subset->representative);
-  for (Rel input : rel.inputs()) {
-    if (input.columns().contains(column)) return rows_at_origin(column, input);
-  }
-  return rows(rel);
+std::optional<double> Metadata::distinct_values(Rel rel, ColumnId column) {
+  return ask(&MetadataProvider::distinct_values, logical(rel), column);
 }
 
-double Metadata::row_bytes(const ColumnSet& columns) const {
+double Metadata::row_bytes(const ColumnSet& columns) {
   double bytes = 0;
   for (ColumnId column : columns.list()) {
-    const ColumnInfo& about = columns_[column];
-    double by_type = info(about.type.id).size > 0 ? info(about.type.id).size : guessed_string_bytes;
-    bytes += about.origin != nullptr ? about.origin->average_bytes.value_or(by_type) : by_type;
+    bytes += cached(column_bytes_, column, [&] { return ask(&MetadataProvider::column_bytes, column).value(); });
   }
   return bytes;
+}
+
+const std::vector<Ordering>& Metadata::orders(Rel rel) {
+  rel = logical(rel);
+  return cached(orders_, rel, [&] { return ask(&MetadataProvider::orders, rel).value(); });
+}
+
+size_t Metadata::parallelism(Rel rel) { return ask(&MetadataProvider::parallelism, logical(rel)).value(); }
+
+Cost Metadata::cost(Rel physical, double rows) {
+  return std::max(0.0, ask(&MetadataProvider::cost, physical, rows).value());
+}
+
+Cost Metadata::least_cost(Rel rel) {
+  rel = logical(rel);
+  return cached(least_costs_, rel, [&] { return std::max(0.0, ask(&MetadataProvider::least_cost, rel).value()); });
+}
+
+const std::vector<ColumnSet>& Metadata::unique_keys(Rel rel) {
+  rel = logical(rel);
+  return cached(unique_keys_, rel, [&] { return ask(&MetadataProvider::unique_keys, rel).value(); });
+}
+
+const Conjuncts& Metadata::predicates(Rel rel) {
+  rel = logical(rel);
+  return cached(predicates_, rel, [&] { return ask(&MetadataProvider::predicates, rel).value(); });
+}
+
+const Equalities& Metadata::equalities(Rel rel) {
+  rel = logical(rel);
+  return cached(equalities_, rel, [&] { return Equalities(predicates(rel)); });
+}
+
+bool Metadata::is_unique(Rel rel, const ColumnSet& columns) {
+  const Equalities& known = equalities(rel);
+  ColumnSet leaders(map_to_vector(columns.list(), [&](ColumnId column) { return known.leader(column); }));
+  return std::ranges::any_of(unique_keys(rel), [&](const ColumnSet& key) {
+    return std::ranges::all_of(
+        key.list(), [&](ColumnId part) { return known.is_constant(part) || leaders.contains(known.leader(part)); });
+  });
+}
+
+Ordering Metadata::reduce(Rel rel, const Ordering& order) {
+  Ordering reduced;
+  ColumnSet used;
+  for (SortKey key : order) {
+    if (is_unique(rel, used)) break;
+    key.column = equalities(rel).leader(key.column);
+    if (equalities(rel).is_constant(key.column) || used.contains(key.column)) continue;
+    used.add(key.column);
+    reduced.push_back(key);
+  }
+  return reduced;
+}
+
+Ordering Metadata::restrict_order(Rel rel, const Ordering& order, const ColumnSet& available) {
+  Ordering restricted;
+  for (SortKey key : order) {
+    if (!available.contains(key.column)) {
+      const Equalities& known = equalities(rel);
+      ColumnList choices = available.list();
+      auto equal =
+          std::ranges::find(choices, known.leader(key.column), [&](ColumnId column) { return known.leader(column); });
+      if (equal == choices.end()) break;
+      key.column = *equal;
+    }
+    restricted.push_back(key);
+  }
+  return restricted;
 }
 
 }  // namespace tufa

@@ -1,7 +1,9 @@
 #include "core/lists.h"
+#include "optimizer/algebra/conditions.h"
 #include "optimizer/rules/rules.h"
 
 // Filters sink toward the scans. A condition that can raise must never meet a row that it would not have seen.
+// FALSE does not sink: it rises, by the rules for empty inputs.
 
 namespace tufa {
 namespace {
@@ -17,19 +19,6 @@ Conjuncts substitute(Builder& b, const Conjuncts& where, std::span<const Assignm
   return result;
 }
 
-/// Whether all rows with equal keys agree on the value. They need not on random(), nor on key::text, which tells 1.0
-/// from 1.00.
-bool is_determined_by(Expr expr, const ColumnSet& keys) {
-  if (std::optional<ColumnId> column = expr.as_column()) {
-    return keys.contains(*column) && equal_means_identical(expr.type());
-  }
-  bool only_compares = expr.is_comparison() || expr.kind() == ExprKind::in_list ||
-                       expr.is_call_to(function_name::is_null) || expr.is_call_to(function_name::is_not_null);
-  return !expr.is_volatile() && std::ranges::all_of(expr.args(), [&](Expr arg) {
-    return only_compares && arg.as_column() ? keys.contains(arg.columns()) : is_determined_by(arg, keys);
-  });
-}
-
 /// The conditions that may be tested on `input` alone, even for rows that a join would have dropped.
 std::pair<Conjuncts, Conjuncts> split_for_side(const Conjuncts& where, Rel input) {
   return where.split(
@@ -42,6 +31,7 @@ Rel merge_filters(Builder& b, const Filter& top, const Filter& below) {
 
 // A volatile column must be computed once, so a condition on it stays above. So does one that would grow too large.
 std::optional<Rel> filter_before_project(Builder& b, const Filter& top, const Project& project) {
+  if (is_false(top.where)) return std::nullopt;
   constexpr size_t max_growth = 200;
   auto [ahead, rest] = top.where.split([&](Expr condition) {
     Expr inlined = b.conjunction(substitute(b, condition, project.computed));
@@ -55,8 +45,9 @@ std::optional<Rel> filter_before_project(Builder& b, const Filter& top, const Pr
 // Above an outer join, a condition also judges the rows padded with NULLs. Only one on the side that is never padded
 // can move.
 std::optional<Rel> filter_into_join(Builder& b, const Filter& top, const Join& join) {
-  if (join.keeps_right()) return std::nullopt;
+  if (join.keeps_right() || is_false(top.where)) return std::nullopt;
   auto [ahead, rest] = top.where.split([&](Expr condition) {
+    if (!join.gives_pairs()) return !condition.can_raise();
     return join.kind == JoinKind::inner || join.left.columns().contains(condition.columns());
   });
   if (ahead.empty()) return std::nullopt;
@@ -67,6 +58,7 @@ std::optional<Rel> filter_into_join(Builder& b, const Filter& top, const Join& j
 
 // A side whose rows are all kept cannot lose any to the ON clause.
 Rel filter_before_join(Builder& b, const Join& join) {
+  if (is_false(join.on) && !join.keeps_left()) return b.filter(b.join(join.left, join.right, join.kind, {}), join.on);
   Join result = join;
   auto filter_side = [&](Rel& side) {
     auto [ahead, rest] = split_for_side(result.on, side);
@@ -84,13 +76,14 @@ Rel filter_before_join(Builder& b, const Join& join) {
 //                                          input
 // With no keys, an aggregate makes a row even from empty input, so HAVING false must stay above.
 std::optional<Rel> filter_before_grouping(Builder& b, const Filter& top, const Aggregate& group) {
-  if (group.keys.empty()) return std::nullopt;
+  if (group.keys.empty() || is_false(top.where)) return std::nullopt;
   auto [on_keys, rest] = top.where.split([&](Expr condition) { return is_determined_by(condition, group.keys); });
   if (on_keys.empty()) return std::nullopt;
   return b.filter(b.aggregate(b.filter(group.input, on_keys), group.keys, group.calls), rest);
 }
 
-Rel filter_before_union(Builder& b, const Filter& top, const Union& all) {
+std::optional<Rel> filter_before_union(Builder& b, const Filter& top, const Union& all) {
+  if (is_false(top.where)) return std::nullopt;
   Union filtered = all;
   for (size_t i = 0; i < all.inputs.size(); ++i) {
     auto renames = map_to_vector(all.outputs, [&](ColumnId output) {

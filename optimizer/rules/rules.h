@@ -8,10 +8,22 @@ namespace tufa {
 
 Rules simplify_rules();
 Rules filter_rules();
+Rules outer_join_rules();
+Rules empty_input_rules();
 Rules limit_rules();
 Rules union_rules();
-/// Gathers neighbouring inner joins into groups.
+
+// These would match their own results, so they run once.
+Rules inference_rules();
+Rules limit_copying_rules();
+
+/// These need to know which columns are used above, so they run top down.
+Rules redundancy_rules();
+
+/// Gathers neighbouring joins into groups.
 Rules join_group_rules();
+/// Gives a group the equalities that its own imply, each of which is one more way to join it.
+Rules join_edge_rules();
 /// For the memo: the orders in which a group may be joined.
 Rules join_order_rules();
 

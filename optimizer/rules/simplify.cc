@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "optimizer/algebra/conditions.h"
 
 namespace tufa {
 namespace {
@@ -175,6 +176,21 @@ Conjuncts factor_disjunction(ExprBuilder& b, Expr disjunction) {
   return common;
 }
 
+/// Where NULL is as good as false, which is so under AND and OR, but not under NOT.
+Expr as_condition(ExprBuilder& b, Expr expr) {
+  if (expr.is_null()) return b.boolean(false);
+  if (expr.is_comparison() && expr[0] == expr[1] && !expr.is_volatile()) {
+    bool holds = expr.function().name.find('=') != std::string::npos;
+    return holds ? simplify(b, b.call(function_name::is_not_null, {expr[0]})) : b.boolean(false);
+  }
+  if (expr.kind() == ExprKind::disjunction || expr.kind() == ExprKind::conjunction) {
+    auto parts = map_to_vector(expr.args(), [&](Expr part) { return as_condition(b, part); });
+    if (expr.kind() == ExprKind::conjunction && contradicts_itself(parts)) return b.boolean(false);
+    return simplify_connective(b, b.with_args(expr, parts));
+  }
+  return expr;
+}
+
 }  // namespace
 
 Expr simplify(ExprBuilder& b, Expr expr) {
@@ -206,12 +222,14 @@ Value evaluate(ExprBuilder& b, Expr expr) {
 Conjuncts simplify(ExprBuilder& b, const Conjuncts& where) {
   Conjuncts simplified;
   for (Expr condition : Conjuncts(simplify(b, b.conjunction(where)))) {
+    condition = as_condition(b, condition);
+    if (condition.is_boolean(true)) continue;
     if (is_constant(condition)) return b.boolean(false);
     for (Expr part : condition.kind() == ExprKind::disjunction ? factor_disjunction(b, condition) : condition) {
       simplified.add(part);
     }
   }
-  return simplified;
+  return contradicts_itself(simplified) ? b.boolean(false) : simplified;
 }
 
 }  // namespace tufa

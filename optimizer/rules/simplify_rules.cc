@@ -16,15 +16,20 @@ Rel simplify_project(Builder& b, const Project& project) {
   return b.make(simplified);
 }
 
-// One that has no keys and no calls gives one empty row, whatever its input.
-Rel simplify_aggregate(Builder& b, const Aggregate& group) {
-  if (group.columns().empty()) return b.make(Values{.rows = {{}}});
-  Aggregate simplified = group;
+template <class Grouping>
+Rel simplify_calls(Builder& b, const Grouping& group) {
+  Grouping simplified = group;
   for (AggregateCall& call : simplified.calls) {
     for (Expr& arg : call.args) arg = simplify(b, arg);
     call.filter = simplify(b, call.filter);
   }
   return b.make(simplified);
+}
+
+// One that has no keys and no calls gives one empty row, whatever its input.
+Rel simplify_aggregate(Builder& b, const Aggregate& group) {
+  if (group.columns().empty()) return b.make(Values{.rows = {{}}});
+  return simplify_calls(b, group);
 }
 
 Rel simplify_values(Builder& b, const Values& values) {
@@ -41,7 +46,7 @@ Rules simplify_rules() {
   return {
       rule("simplify_filter", simplify_filter),   rule("simplify_join", simplify_join),
       rule("simplify_project", simplify_project), rule("simplify_aggregate", simplify_aggregate),
-      rule("simplify_values", simplify_values),
+      rule("simplify_values", simplify_values),   rule("simplify_grouping_sets", simplify_calls<GroupingSets>),
   };
 }
 

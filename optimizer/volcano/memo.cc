@@ -8,143 +8,204 @@
 
 namespace tufa {
 
+Cost Memo::Candidate::cost() const {
+  Cost sum = own_cost;
+  for (const Goal* input : inputs) sum += input->cost;
+  return sum;
+}
+
 Memo::Set& Memo::find(Rel rel) const {
-  const auto* subset = rel.as<Subset>();
-  Set* set = set_of_.at(subset != nullptr ? subset->representative : rel);
+  Set* set = set_of_.at(logical(rel));
   while (set->merged_into != nullptr) set = set->merged_into;
   return *set;
 }
 
-size_t Memo::set_count() const { return std::ranges::count(sets_, nullptr, &Set::merged_into); }
-
-Rel Memo::add(Rel rel) {
-  const auto* subset = rel.as<Subset>();
-  Set& set = insert(subset != nullptr ? subset->representative : rel, nullptr);
-  require(set, rel.traits());
-  return b_.require(set.representative, rel.traits());
+std::vector<const Memo::Set*> Memo::sets() const {
+  std::vector<const Set*> live;
+  for (const Set& set : sets_) {
+    if (set.merged_into == nullptr) live.push_back(&set);
+  }
+  return live;
 }
 
+Rel Memo::add(Rel rel) { return b_.require(insert(logical(rel), nullptr).representative, {}); }
+
 void Memo::add_equivalent(Rel known, Rel rel) {
-  if (rel.is<Subset>()) {
-    Set& other = find(add(rel));
-    merge(find(known), other);
-  } else {
-    insert(rel, &find(known));
-  }
+  insert(logical(rel), &find(known));
   if (costs_are_stale_) recompute_costs();
 }
 
 Memo::Set& Memo::insert(Rel rel, Set* equivalent) {
+  assert(rel.traits().is_logical());
+  const Rel given = rel;
   if (!set_of_.contains(rel)) rel = b_.with_inputs(rel, map_to_vector(rel.inputs(), [&](Rel in) { return add(in); }));
   if (set_of_.contains(rel)) {
+    set_of_.emplace(given, &find(rel));
     if (equivalent != nullptr) merge(find(rel), *equivalent);
     return find(rel);
   }
 
-  assert(equivalent != nullptr || rel.traits().is_logical());
-  Set& set = equivalent != nullptr ? *equivalent : sets_.emplace_back(Set{.representative = rel});
+  Set& set = equivalent != nullptr ? *equivalent : sets_.emplace_back(Set{sets_.size(), rel});
   set_of_.emplace(rel, &set);
+  set_of_.emplace(given, &set);
   for (Rel input : rel.inputs()) find(input).parents.push_back(rel);
-  if (rel.traits().is_logical()) {
-    set.logical.push_back(rel);
-    listener_.on_logical(set, rel);
-  } else {
-    set.physical.push_back(rel);
-    propagate_costs({rel});
-  }
+  set.logical.push_back(rel);
+  listener_.on_logical(rel);
   return set;
 }
 
-void Memo::require(Set& set, const Traits& traits) {
-  if (traits.is_logical() || std::ranges::count(set.subsets, traits, &Winner::traits) > 0) return;
-  set.subsets.push_back({.traits = traits});
-  propagate_costs(set.physical);
-  listener_.on_required(set, traits);
-}
-
+// The older set stays, so that a representative never has its own set among its inputs.
 void Memo::merge(Set& a, Set& b) {
   if (&a == &b) return;
-  // The older set stays, so that a representative never has its own set among its inputs.
-  auto position = [&](const Set& set) { return std::ranges::find(sets_, set.representative, &Set::representative); };
-  auto [kept, gone] = position(a) < position(b) ? std::tie(a, b) : std::tie(b, a);
+  Set& kept = a.number < b.number ? a : b;
+  Set& gone = a.number < b.number ? b : a;
   gone.merged_into = &kept;
   costs_are_stale_ = true;
-  append_all(kept.physical, gone.physical);
-  append_all(kept.parents, gone.parents);
-  for (const Winner& subset : gone.subsets) {
-    if (std::ranges::count(kept.subsets, subset.traits, &Winner::traits) == 0) kept.subsets.push_back(subset);
-  }
   append_all(kept.logical, gone.logical);
-  for (Rel rel : kept.logical) listener_.on_logical(kept, rel);
+  append_all(kept.parents, gone.parents);
+  append_all(kept.goals, gone.goals);
+  listener_.on_merge(kept);
 
   // Parents that differed only in these two inputs are now the same expression, so their sets merge in turn.
   for (Rel parent : gone.parents) {
     Rel renamed = b_.with_inputs(parent, map_to_vector(parent.inputs(), [&](Rel input) { return add(input); }));
-    auto [entry, is_new] = set_of_.emplace(renamed, &find(parent));
-    if (!is_new) merge(find(renamed), find(parent));
+    if (!set_of_.emplace(renamed, &find(parent)).second) merge(find(renamed), find(parent));
   }
 }
 
-const Memo::Winner& Memo::winner_of(Rel subset) const {
-  return *std::ranges::find(find(subset).subsets, subset.traits(), &Winner::traits);
+Memo::Goal& Memo::goal_for(Rel subset) {
+  if (auto known = goal_of_.find(subset); known != goal_of_.end()) return *known->second;
+  Set& set = insert(logical(subset), nullptr);
+  Traits traits = subset.traits();
+  traits.order = metadata_.reduce(set.representative, traits.order);
+  Rel canonical = b_.require(set.representative, traits);
+  if (!goal_of_.contains(canonical)) {
+    Goal& added = goals_.emplace_back(Goal{canonical});
+    goal_of_.emplace(canonical, &added);
+    set.goals.push_back(&added);
+    listener_.on_goal(added);
+  }
+  return *goal_of_.emplace(subset, goal_of_.at(canonical)).first->second;
 }
 
-Cost Memo::best_cost(Rel subset) const { return subset.traits().is_logical() ? infinite_cost : winner_of(subset).cost; }
+Memo::Candidate* Memo::add_candidate(Goal& goal, Rel physical) {
+  Traits delivered = physical.traits();
+  if (!goal.traits().order.empty()) delivered.order = metadata_.reduce(goal.subset, delivered.order);
+  if (!delivered.satisfies(goal.traits()) || std::ranges::count(goal.candidates, physical, &Candidate::rel) > 0)
+    return nullptr;
+  std::vector<Goal*> inputs = map_to_vector(physical.inputs(), [&](Rel input) { return &goal_for(input); });
+  if (contains(inputs, &goal)) return nullptr;
 
-Cost Memo::cost_of(Rel physical) const {
-  Cost inputs = 0;
-  for (Rel input : physical.inputs()) inputs += best_cost(input);
-  if (inputs == infinite_cost) return infinite_cost;
-  Cost own = physical.traits().convention->cost(physical, metadata_.rows(find(physical).representative), metadata_);
-  assert(own >= 0);
-  return inputs + own;
+  Candidate& added = candidates_.emplace_back(Candidate{physical, &goal, std::move(inputs)});
+  goal.candidates.push_back(&added);
+  for (Goal* input : added.inputs) input->users.push_back(&added);
+  update_own_cost(added);
+  propagate_costs({&added});
+  return &added;
 }
 
-// Only a strictly lower cost wins, so an enforcer never becomes its own input.
-void Memo::propagate_costs(std::vector<Rel> changed) {
+void Memo::update_own_cost(Candidate& candidate) {
+  candidate.own_cost = metadata_.cost(candidate.rel, metadata_.rows(find(candidate.goal->subset).representative));
+}
+
+void Memo::propagate_costs(std::vector<Candidate*> changed) {
   for (size_t next = 0; next < changed.size(); ++next) {
-    Rel rel = changed[next];
-    Cost cost = cost_of(rel);
-    Set& set = find(rel);
-    bool improved = false;
-    for (Winner& subset : set.subsets) {
-      if (cost >= subset.cost || !rel.traits().satisfies(subset.traits)) continue;
-      subset.best = rel;
-      subset.cost = cost;
-      improved = true;
+    const Candidate& candidate = *changed[next];
+    Goal& goal = *candidate.goal;
+    const Cost cost = candidate.cost();
+    if (cost < goal.cost) {
+      goal.cost = cost;
+      goal.winner = &candidate;
+      append_all(changed, goal.users);
+    } else if (cost == goal.cost && cost != infinite_cost && wins_tie(candidate, *goal.winner)) {
+      goal.winner = &candidate;
     }
-    if (!improved) continue;
-    std::ranges::copy_if(set.parents, std::back_inserter(changed),
-                         [](Rel parent) { return !parent.traits().is_logical(); });
   }
 }
 
-// A merge changes a set's estimates, so costs may rise, which propagation alone would miss.
+// By what the two are, not by which was found first. One whose input costs as much as itself may be part of a cycle.
+bool Memo::wins_tie(const Candidate& challenger, const Candidate& holder) const {
+  auto signature = [&](Rel rel) {
+    auto inputs = map_to_vector(
+        rel.inputs(), [&](Rel in) { return std::pair(in.columns().list(), in.traits().to_string(b_.columns())); });
+    return std::tuple(rel.kind().name, inputs, rel.op().describe(b_.columns()), rel.traits().to_string(b_.columns()));
+  };
+  auto adds_nothing = [&](const Goal* input) { return input->cost == challenger.goal->cost; };
+  return &challenger != &holder && std::ranges::none_of(challenger.inputs, adds_nothing) &&
+         signature(challenger.rel) < signature(holder.rel);
+}
+
+// From nothing, since a cost may have risen, which propagation alone would miss.
 void Memo::recompute_costs() {
-  std::vector<Rel> all;
-  for (Set& set : sets_) {
-    if (set.merged_into != nullptr) continue;
-    for (Winner& subset : set.subsets) subset = {.traits = subset.traits};
-    append_all(all, set.physical);
+  for (Goal& goal : goals_) {
+    goal.winner = nullptr;
+    goal.cost = infinite_cost;
   }
-  propagate_costs(std::move(all));
+  for (Candidate& candidate : candidates_) update_own_cost(candidate);
+  propagate_costs(map_to_vector(candidates_, [](Candidate& candidate) { return &candidate; }));
   costs_are_stale_ = false;
 }
 
-Rel Memo::best_plan(Rel subset) const {
-  std::optional<Rel> best = winner_of(subset).best;
-  if (!best) throw SqlError(sqlstate::internal_error, "no plan: {}", why_no_plan(find(subset), subset.traits()));
-  return b_.with_inputs(*best, map_to_vector(best->inputs(), [&](Rel input) { return best_plan(input); }));
+Plan Memo::best_plan(const Goal& goal) const {
+  if (std::vector<const Goal*> visited; goal.winner == nullptr) {
+    throw SqlError(sqlstate::feature_not_supported, "no plan: {}", why_no_plan(goal, visited));
+  }
+  Estimate estimate{metadata_.rows(find(goal.subset).representative), goal.cost, metadata_.parallelism(goal.subset)};
+  std::vector<Rel> inputs;
+  for (const Goal* input : goal.winner->inputs) {
+    Plan plan = best_plan(*input);
+    inputs.push_back(plan.rel);
+    estimate.inputs.push_back(std::move(plan.estimate));
+  }
+  return {b_.with_inputs(goal.winner->rel, inputs), std::move(estimate)};
 }
 
-std::string Memo::why_no_plan(const Set& set, const Traits& traits) const {
-  for (Rel input : set.representative.inputs()) {
-    for (const Winner& subset : find(input).subsets) {
-      if (!subset.best && subset.traits.convention == traits.convention) return why_no_plan(find(input), subset.traits);
+// Follows the failures down, and stays in the convention: another one was only a way round.
+std::string Memo::why_no_plan(const Goal& goal, std::vector<const Goal*>& visited) const {
+  visited.push_back(&goal);
+  for (const Candidate* candidate : goal.candidates) {
+    for (const Goal* input : candidate->inputs) {
+      bool is_at_fault = input->winner == nullptr && input->traits().convention == goal.traits().convention;
+      if (is_at_fault && !contains(visited, input)) return why_no_plan(*input, visited);
     }
   }
-  return fmt::format("no rule gives {} in {}{}", set.representative.kind().name, traits.convention->name(),
-                     traits.order.empty() ? "" : " by " + to_string(traits.order, b_.columns()));
+  Rel rel = find(goal.subset).logical.back();
+  std::string arguments = rel.op().describe(b_.columns());
+  return fmt::format("no rule gives {}{}{} in {}", rel.kind().name, arguments.empty() ? "" : " ", arguments,
+                     goal.traits().to_string(b_.columns()));
+}
+
+std::string Memo::describe(Rel rel) const {
+  std::string text(rel.kind().name);
+  auto describe_input = [&](Rel input) {
+    std::string number = set_of_.contains(logical(input)) ? fmt::format("#{}", find(input).number) : "new";
+    bool is_implied = input.traits() == rel.traits().unordered();
+    return is_implied ? number : fmt::format("{} {}", number, input.traits().to_string(b_.columns()));
+  };
+  if (!rel.inputs().empty()) text += "(" + join(rel.inputs(), "; ", describe_input) + ")";
+  std::string arguments = rel.op().describe(b_.columns());
+  return arguments.empty() ? text : text + " " + arguments;
+}
+
+std::string Memo::describe(const Goal& goal) const {
+  return fmt::format("#{} {}", find(goal.subset).number, goal.traits().to_string(b_.columns()));
+}
+
+std::vector<std::string> Memo::dump() const {
+  std::vector<std::string> lines;
+  for (const Set* set : sets()) {
+    lines.push_back(fmt::format("Set #{}, rows={:.0f}", set->number, metadata_.rows(set->representative)));
+    for (Rel rel : set->logical) lines.push_back("  " + describe(rel));
+    for (const Goal* goal : set->goals) {
+      lines.push_back(fmt::format("  Subset {}{}", goal->traits().to_string(b_.columns()),
+                                  goal->winner == nullptr ? ": no plan" : ""));
+      for (const Candidate* candidate : goal->candidates) {
+        lines.push_back(fmt::format("    {} {}  cost={:.0f}", candidate == goal->winner ? '*' : '-',
+                                    describe(candidate->rel), candidate->cost()));
+      }
+    }
+  }
+  return lines;
 }
 
 }  // namespace tufa

@@ -9,6 +9,7 @@
 
 #include "adapters/registry.h"
 #include "server/engine/session.h"
+#include "server/engine/translate.h"
 #include "server/grpc/client.h"
 #include "server/listener.h"
 
@@ -82,6 +83,12 @@ void query(const CommandOptions& options) {
   }).detach();
   Session session(std::make_shared<Engine>(config_from(options), builtin_adapters()));
   print_result(std::cout, session.execute(session.prepare(options.sql), {}, cancellation), options.format);
+}
+
+void print_translation(const CommandOptions& options) {
+  auto engine = std::make_shared<Engine>(config_from(options), builtin_adapters());
+  if (!(std::cout << translate(engine, options.sql, options.dialect) << std::endl))
+    throw SqlError(sqlstate::system_error, "cannot write the output");
 }
 
 void admin_adapters(const CommandOptions& options) {

@@ -19,12 +19,14 @@ struct CommandOptions {
   std::string postgres;
   std::string server;
   OutputFormat format = OutputFormat::table;
+  std::string dialect;
   std::string sql;
 };
 
 /// Returns after SIGINT or SIGTERM.
 void serve(const CommandOptions& options);
 void query(const CommandOptions& options);
+void print_translation(const CommandOptions& options);
 void admin_adapters(const CommandOptions& options);
 
 }  // namespace tufa

@@ -17,6 +17,13 @@ void add_source_options(CLI::App& command, CommandOptions& options) {
       ->allow_extra_args(false);
 }
 
+void add_sql_argument(CLI::App& command, CommandOptions& options) {
+  auto take = [&](const std::string& sql) {
+    options.sql = sql == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : sql;
+  };
+  command.add_option_function<std::string>("sql", take, "The query, or - to read it from standard input")->required();
+}
+
 void add_serve(CLI::App& app, CommandOptions& options) {
   CLI::App& command = *app.add_subcommand("serve", "Run the gateway");
   add_source_options(command, options);
@@ -41,11 +48,16 @@ void add_query(CLI::App& app, CommandOptions& options) {
           "--format", [&](const std::string& name) { options.format = formats.at(name); },
           "How to print the rows; the default is table")
       ->check(CLI::IsMember(formats));
-  command.add_option("sql", options.sql, "The query, or - to read it from standard input")->required();
-  command.callback([&] {
-    if (options.sql == "-") options.sql.assign(std::istreambuf_iterator<char>(std::cin), {});
-    query(options);
-  });
+  add_sql_argument(command, options);
+  command.callback([&] { query(options); });
+}
+
+void add_translate(CLI::App& app, CommandOptions& options) {
+  CLI::App& command = *app.add_subcommand("translate", "Print a query, optimised, in the dialect of a kind of source");
+  add_source_options(command, options);
+  command.add_option("--dialect", options.dialect, "mariadb, mysql, postgres or sqlite")->type_name("NAME")->required();
+  add_sql_argument(command, options);
+  command.callback([&] { print_translation(options); });
 }
 
 void add_admin(CLI::App& app, CommandOptions& options) {
@@ -64,7 +76,7 @@ int run(int argc, char** argv) {
     CLI::App app("Tufa: one SQL query over MySQL, Postgres and SQLite.", "tufa");
     app.set_version_flag("--version", "tufa " TUFA_VERSION);
     app.require_subcommand(1);
-    for (auto add_command : {add_serve, add_query, add_admin}) add_command(app, options);
+    for (auto add_command : {add_serve, add_query, add_translate, add_admin}) add_command(app, options);
     try {
       app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {

@@ -101,15 +101,6 @@ std::string csv_line(const Row& row) {
          '\n';
 }
 
-std::string json_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (char c : text) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += static_cast<uint8_t>(c) < ' ' ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
-  }
-  return quoted + '"';
-}
-
 // JSON has no NaN and no infinity, so those are strings.
 std::string json_value(const Cell& cell, const ResultColumn& column) {
   if (!cell) return "null";

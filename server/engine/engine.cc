@@ -4,7 +4,9 @@
 
 #include <fstream>
 
+#include "conventions/enumerable/enumerable.h"
 #include "core/lists.h"
+#include "optimizer/optimizer.h"
 
 namespace tufa {
 namespace {
@@ -28,6 +30,15 @@ Engine::Engine(const Config& config, std::span<const AdapterKind> kinds)
 }
 
 std::vector<std::string> Engine::source_names() const { return map_to_vector(sources_, &Source::name); }
+
+std::vector<std::string> Engine::rule_names() const {
+  OptimizerOptions options{enumerable().rules()};
+  for (const Source& source : sources_) {
+    append_all(options.rules, source.convention().scan_rules());
+    append_all(options.rules, source.convention().pushdown_rules());
+  }
+  return options.rule_names();
+}
 
 Source& Engine::source(const std::string& name) { return *std::ranges::find(sources_, name, &Source::name); }
 

@@ -19,6 +19,8 @@ class Engine {
   std::vector<std::string> source_names() const;
   /// By its exact name, which must exist.
   Source& source(const std::string& name);
+  /// Of all that a query might use, sorted.
+  std::vector<std::string> rule_names() const;
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
 
  private:

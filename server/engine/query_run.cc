@@ -17,14 +17,28 @@ QueryRun::QueryRun(std::shared_ptr<Engine> engine, Settings settings, Cancellati
               cancellation_),
       execution_{builder_.columns(), builder_.environment(), cancellation_, engine_->memory(), reader_} {}
 
-void QueryRun::plan(const SelectStatement& select, std::span<const Value> parameters) {
+void QueryRun::plan(const SelectStatement& select, std::span<const Value> parameters, const ExplainStatement* explain) {
   query_ = bind_statement(builder_, select, tables_, parameters);
-  OptimizerOptions options{enumerable().rules(), cancellation_};
+  OptimizerOptions options{
+      .rules = enumerable().rules(), .disabled_rules = settings_.disabled_rules, .search = settings_.search};
   for (const SourceConvention* convention : tables_.conventions()) {
     append_all(options.rules, convention->scan_rules());
     if (settings_.pushdown) append_all(options.rules, convention->pushdown_rules());
   }
-  query_->rel = optimize(builder_, *query_, enumerable(), options);
+  std::vector<std::string> trace;
+  std::vector<std::string> memo;
+  options.search.cancellation = cancellation_;
+  if (explain != nullptr && explain->shows_trace) options.search.trace = &trace;
+  if (explain != nullptr && explain->shows_memo) options.search.memo = &memo;
+
+  Plan plan = optimize(builder_, *query_, enumerable(), options);
+  query_->rel = plan.rel;
+  if (explain == nullptr) return;
+  explanation_ = tufa::explain(plan, builder_.columns(), explain->options);
+  for (const std::vector<std::string>* section : {&memo, &trace}) {
+    if (!section->empty()) explanation_.insert(explanation_.end(), {"", section == &memo ? "Memo:" : "Trace:"});
+    append_all(explanation_, map_to_vector(*section, printable));
+  }
 }
 
 std::vector<ResultColumn> QueryRun::columns() const {
@@ -33,8 +47,6 @@ std::vector<ResultColumn> QueryRun::columns() const {
     columns.push_back({query_->names[columns.size()], builder_.columns()[output].type});
   return columns;
 }
-
-std::vector<std::string> QueryRun::explain() const { return tufa::explain(query_->rel, builder_.columns()); }
 
 void QueryRun::start() {
   rows_ = execution_.open(query_->rel, query_->outputs);

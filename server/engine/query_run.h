@@ -12,9 +12,10 @@ class QueryRun final : public Stream {
  public:
   QueryRun(std::shared_ptr<Engine> engine, Settings settings, Cancellation cancellation);
 
-  void plan(const SelectStatement& select, std::span<const Value> parameters);
+  /// `explain` says what to keep for `explanation`, if anything.
+  void plan(const SelectStatement& select, std::span<const Value> parameters, const ExplainStatement* explain);
   std::vector<ResultColumn> columns() const;
-  std::vector<std::string> explain() const;
+  const std::vector<std::string>& explanation() const { return explanation_; }
 
   /// Goes as far as the first rows, so that a stale plan shows before anything has been sent to the client.
   void start();
@@ -30,6 +31,7 @@ class QueryRun final : public Stream {
   TableFinder tables_;
   Builder builder_;
   std::optional<Query> query_;  // Its rel is the physical plan.
+  std::vector<std::string> explanation_;
   QueryReader reader_;
   Execution execution_;
   StreamPtr rows_;

@@ -12,6 +12,7 @@ Session::Session(std::shared_ptr<Engine> engine)
 
 void Session::set_initial(std::string_view name, std::string_view value) {
   initial_.set(name, value);
+  check_rule_names(initial_);
   settings_.set(name, value);
 }
 
@@ -21,12 +22,12 @@ Result Session::execute(const Statement& statement, std::span<const Value> param
   if (const auto* change = std::get_if<SetStatement>(&statement)) return set(*change);
   if (const auto* question = std::get_if<ShowStatement>(&statement)) return show(question->name);
   if (const auto* question = std::get_if<ExplainStatement>(&statement)) {
-    Plan plan = explain(question->select, parameters, cancellation);
+    std::vector<std::string> lines = explain(*question, parameters, cancellation).lines;
+    if (question->options.format != ExplainFormat::text) lines = {join(lines, "\n")};  // One document, in one row.
     return text_result("EXPLAIN", {"QUERY PLAN"},
-                       map_to_vector(plan.lines, [](const auto& line) { return std::vector{line}; }));
+                       map_to_vector(lines, [](const auto& line) { return std::vector{line}; }));
   }
-  std::unique_ptr<QueryRun> run =
-      run_until(Goal::first_rows, std::get<SelectStatement>(statement), parameters, cancellation);
+  std::unique_ptr<QueryRun> run = begin(std::get<SelectStatement>(statement), parameters, nullptr, cancellation);
   std::vector<ResultColumn> columns = run->columns();
   return {"SELECT", std::move(columns), std::move(run), settings_.time_zone};
 }
@@ -44,20 +45,20 @@ Statement Session::prepare(std::string_view sql) {
   return statements.back();
 }
 
-Session::Plan Session::explain(const SelectStatement& select, std::span<const Value> parameters,
-                               const Cancellation& cancellation) {
-  std::unique_ptr<QueryRun> run = run_until(Goal::plan, select, parameters, cancellation);
-  return {run->explain(), run->columns()};
+Session::Explanation Session::explain(const ExplainStatement& statement, std::span<const Value> parameters,
+                                      const Cancellation& cancellation) {
+  std::unique_ptr<QueryRun> run = begin(statement.select, parameters, &statement, cancellation);
+  return {run->explanation(), run->columns()};
 }
 
-std::unique_ptr<QueryRun> Session::run_until(Goal goal, const SelectStatement& select,
-                                             std::span<const Value> parameters, Cancellation cancellation) {
+std::unique_ptr<QueryRun> Session::begin(const SelectStatement& select, std::span<const Value> parameters,
+                                         const ExplainStatement* explain, Cancellation cancellation) {
   if (settings_.statement_timeout.count() > 0) cancellation = cancellation.with_timeout(settings_.statement_timeout);
   for (bool is_first_try = true;; is_first_try = false) {
     auto run = std::make_unique<QueryRun>(engine_, settings_, cancellation);
     try {
-      run->plan(select, parameters);
-      if (goal == Goal::first_rows) run->start();
+      run->plan(select, parameters, explain);
+      if (explain == nullptr) run->start();
       return run;
     } catch (const SqlError& error) {
       if (!is_first_try || !run->blames_catalog(error)) throw;
@@ -71,9 +72,23 @@ Result Session::set(const SetStatement& statement) {
   } else if (statement.values.empty()) {
     settings_.set(statement.name, initial_.show(statement.name).value);
   } else {
-    settings_.set(statement.name, statement.values);
+    Settings changed = settings_;
+    changed.set(statement.name, statement.values);
+    check_rule_names(changed);
+    settings_ = std::move(changed);
   }
   return {statement.is_reset ? "RESET" : "SET"};
+}
+
+void Session::check_rule_names(const Settings& settings) const {
+  if (settings.disabled_rules.empty()) return;
+  const std::vector<std::string> known = engine_->rule_names();
+  for (const std::string& name : settings.disabled_rules) {
+    if (contains(known, name)) continue;
+    throw SqlError(sqlstate::invalid_parameter_value, R"(there is no rule "{}")", name)
+        .with_detail(fmt::format("The rules are {}.", join(known, ", ")))
+        .with_hint(suggest(name, known));
+  }
 }
 
 Result Session::show(const std::string& name) const {

@@ -24,16 +24,19 @@ class Session {
   /// Runs the SET statements that the text starts with, and returns the one statement that follows them.
   Statement prepare(std::string_view sql);
 
-  struct Plan {
+  struct Explanation {
     std::vector<std::string> lines;
     std::vector<ResultColumn> columns;
   };
-  Plan explain(const SelectStatement& select, std::span<const Value> parameters, const Cancellation& cancellation);
+  Explanation explain(const ExplainStatement& statement, std::span<const Value> parameters,
+                      const Cancellation& cancellation);
 
  private:
-  enum class Goal : uint8_t { plan, first_rows };
-  std::unique_ptr<QueryRun> run_until(Goal goal, const SelectStatement& select, std::span<const Value> parameters,
-                                      Cancellation cancellation);
+  /// Plans the query, and starts it unless it is to be explained.
+  std::unique_ptr<QueryRun> begin(const SelectStatement& select, std::span<const Value> parameters,
+                                  const ExplainStatement* explain, Cancellation cancellation);
+  /// Throws unless the rules that the settings turn off all exist.
+  void check_rule_names(const Settings& settings) const;
   Result set(const SetStatement& statement);
   Result show(const std::string& name) const;
 

@@ -1,5 +1,7 @@
 #include "server/engine/settings.h"
 
+#include <absl/strings/str_split.h>
+
 #include <charconv>
 #include <cmath>
 
@@ -84,6 +86,40 @@ Canonical set_pushdown(Settings& settings, std::string_view value) {
   return state;
 }
 
+Canonical set_pruning(Settings& settings, std::string_view value) {
+  Canonical state = on_or_off(value);
+  if (state) settings.search.prunes = state == "on";
+  return state;
+}
+
+Canonical set_planner(Settings& settings, std::string_view value) {
+  std::string name = to_lower(value);
+  if (name != "top_down" && name != "iterative") return std::nullopt;
+  settings.search.driver = name == "top_down" ? Driver::top_down : Driver::iterative;
+  return name;
+}
+
+template <class Number>
+Canonical set_number(Number& setting, std::string_view value, Number most) {
+  Number number{};
+  auto [end, failure] = std::from_chars(value.begin(), value.end(), number);
+  if (failure != std::errc() || end != value.end() || !(number >= Number() && number <= most)) return std::nullopt;
+  setting = number;
+  return std::string(value);
+}
+
+Canonical set_budget(Settings& settings, std::string_view value) {
+  return set_number(settings.search.budget, value, std::numeric_limits<size_t>::max());
+}
+Canonical set_threshold(Settings& settings, std::string_view value) {
+  return set_number(settings.search.threshold, value, 1.0);
+}
+
+Canonical set_disabled_rules(Settings& settings, std::string_view value) {
+  settings.disabled_rules = absl::StrSplit(to_lower(value), absl::ByAnyChar(", "), absl::SkipEmpty());
+  return join(settings.disabled_rules, ", ");
+}
+
 /// Compares letters and digits only, so that "utf-8" is UTF8.
 bool is_one_of(std::string_view value, std::initializer_list<std::string_view> spellings) {
   std::string plain;
@@ -135,7 +171,12 @@ constexpr auto definitions = std::to_array<Definition>({
     {"statement_timeout", "0", set_statement_timeout, !reported, "a time such as 20s, or 0 for no limit"},
     {"TimeZone", "UTC", set_time_zone, reported, "a zone such as Europe/Paris, or a number of hours"},
     {"transaction_read_only", "on", only_on, !reported, "on"},
+    {"tufa.disabled_rules", "", set_disabled_rules},
+    {"tufa.planner", "top_down", set_planner, !reported, "top_down or iterative"},
+    {"tufa.pruning", "on", set_pruning, !reported, "on or off"},
     {"tufa.pushdown", "on", set_pushdown, !reported, "on or off"},
+    {"tufa.search_budget", "1000000", set_budget, !reported, "a number of steps, or 0 for no limit"},
+    {"tufa.search_threshold", "0.01", set_threshold, !reported, "a share from 0 to 1"},
 });
 
 const Definition& definition_of(std::string_view name) {

@@ -7,6 +7,7 @@
 
 #include "core/names.h"
 #include "core/types/time_zone.h"
+#include "optimizer/volcano/search.h"
 
 namespace tufa {
 
@@ -33,6 +34,8 @@ class Settings {
   TimeZone time_zone;
   std::chrono::milliseconds statement_timeout{0};  // Zero for none.
   bool pushdown = true;
+  SearchOptions search;
+  std::vector<std::string> disabled_rules;
 
  private:
   std::map<std::string_view, std::string> values_;

@@ -44,9 +44,11 @@ void execute(PreparedCall prepared, const Cancellation& cancellation, StreamingC
 
 void explain(PreparedCall prepared, const Cancellation& cancellation, v1::ExplainResponse& response) {
   if (const auto* refused = std::get_if<RefusedStatement>(&prepared.statement)) throw SqlError(refused->reason);
-  const auto* select = std::get_if<SelectStatement>(&prepared.statement);
-  if (select == nullptr) throw SqlError(sqlstate::syntax_error, "only a SELECT can be explained");
-  Session::Plan plan = prepared.session.explain(*select, prepared.parameters, cancellation);
+  if (const auto* select = std::get_if<SelectStatement>(&prepared.statement))
+    prepared.statement = ExplainStatement{*select};
+  const auto* statement = std::get_if<ExplainStatement>(&prepared.statement);
+  if (statement == nullptr) throw SqlError(sqlstate::syntax_error, "only a SELECT can be explained");
+  Session::Explanation plan = prepared.session.explain(*statement, prepared.parameters, cancellation);
   response.set_plan(join(plan.lines, "\n"));
   *response.mutable_schema() = encode_schema(plan.columns, prepared.session.settings().time_zone);
 }

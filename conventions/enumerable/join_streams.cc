@@ -1,0 +1,210 @@
+#include "conventions/enumerable/join_streams.h"
+
+#include <numeric>
+
+#include "core/error.h"
+#include "core/lists.h"
+
+namespace tufa {
+namespace {
+
+ColumnList layout_of(Rel input, const PhysicalJoin& join, const ColumnList& wanted) {
+  return (input.columns() & (ColumnSet(wanted) | join.reads())).list();
+}
+
+ColumnList side_by_side(ColumnList left, const ColumnList& right) {
+  append_all(left, right);
+  return left;
+}
+
+Batch side_by_side(Batch left, const Batch& right) {
+  append_all(left.columns, right.columns);
+  return left;
+}
+
+}  // namespace
+
+JoinStream::JoinStream(Execution& execution, const PhysicalJoin& join, const ColumnList& wanted)
+    : right_(execution.open(join.right, layout_of(join.right, join, wanted))),
+      right_types_(execution.types_of(layout_of(join.right, join, wanted))),
+      right_rows_(right_types_),
+      memory_(execution.memory, "a join"),
+      execution_(execution),
+      join_(join),
+      left_evaluator_(execution, layout_of(join.left, join, wanted)),
+      right_evaluator_(execution, layout_of(join.right, join, wanted)),
+      pair_evaluator_(execution, side_by_side(left_evaluator_.layout(), right_evaluator_.layout())),
+      pick_(pair_evaluator_.layout(), wanted),
+      left_(execution.open(join.left, left_evaluator_.layout())) {}
+
+Batch JoinStream::right_keys_of(const Batch& batch) {
+  return right_evaluator_.evaluate(join_.right_keys, batch, Selection::range(0, batch.rows));
+}
+
+std::vector<TypeId> JoinStream::key_types() const {
+  return map_to_vector(join_.right_keys, [](Expr key) { return key.type().id; });
+}
+
+std::optional<Batch> JoinStream::next() {
+  if (!can_match_) {
+    can_match_ = start();
+    if (!*can_match_ && join_.left_alone != Alone::unmatched) left_.reset();
+    right_matched_.resize(join_.right_alone != Alone::none ? right_rows_.size() : 0);
+  }
+  for (;;) {
+    execution_.cancellation.check();
+    Batch batch;
+    if (probe_ && probe_->row < probe_->batch.rows) {
+      batch = next_matches(*probe_);
+    } else if (probe_) {
+      if (join_.left_alone != Alone::none) batch = left_rows_alone(*probe_);
+      probe_.reset();
+    } else if (std::optional<Batch> left = left_ != nullptr ? left_->next() : std::nullopt) {
+      probe_ = start_probe(std::move(*left));
+    } else if (next_right_row_ < right_matched_.size()) {
+      batch = next_right_rows_alone();
+    } else {
+      return std::nullopt;
+    }
+    if (batch.rows > 0) return pick_(batch);
+  }
+}
+
+JoinStream::Probe JoinStream::start_probe(Batch batch) {
+  const size_t rows = batch.rows;
+  Probe probe{.batch = std::move(batch), .matched = std::vector<bool>(rows), .row = *can_match_ ? 0 : rows};
+  if (!*can_match_) return probe;
+  Batch keys = left_evaluator_.evaluate(join_.left_keys, probe.batch, Selection::range(0, rows));
+  probe.buckets = find_buckets(keys);
+  for (const Column& key : keys.columns) {
+    for (size_t row = 0; key.vector->has_nulls() && row < rows; ++row) {
+      if (key.is_null(row)) probe.buckets[row] = KeyTable::absent;
+    }
+  }
+  return probe;
+}
+
+Batch JoinStream::next_matches(Probe& probe) {
+  const bool one_match_will_do = !join_.gives_pairs && join_.right_alone == Alone::none;
+  const bool marks_whole_buckets = !join_.gives_pairs && join_.right_alone != Alone::none && join_.residual.empty();
+  std::vector<uint32_t> left_rows;
+  std::vector<uint32_t> right_rows;
+  left_rows.reserve(max_batch_rows);
+  right_rows.reserve(max_batch_rows);
+  for (; probe.row < probe.batch.rows; ++probe.row, probe.within_bucket = 0) {
+    uint32_t bucket = probe.buckets[probe.row];
+    if (bucket == KeyTable::absent) continue;
+    size_t place = bucket_starts_[bucket] + probe.within_bucket;
+    const size_t end = bucket_starts_[bucket + 1];
+    if (one_match_will_do && join_.residual.empty()) probe.matched[probe.row] = place < end;
+    if ((one_match_will_do && probe.matched[probe.row]) ||
+        (marks_whole_buckets && right_matched_[rows_by_bucket_[end - 1]]))
+      continue;
+    for (; place < end && left_rows.size() < max_batch_rows; ++place, ++probe.within_bucket) {
+      left_rows.push_back(probe.row);
+      right_rows.push_back(rows_by_bucket_[place]);
+    }
+    if (place < end) break;
+  }
+
+  Selection left(std::move(left_rows));
+  Selection right(std::move(right_rows));
+  Batch pairs = side_by_side(probe.batch.select(left), right_rows_.select(right));
+  Selection passed = pair_evaluator_.rows_that_pass(join_.residual, pairs);
+  for (size_t i = 0; join_.left_alone != Alone::none && i < passed.size(); ++i) probe.matched[left[passed[i]]] = true;
+  for (size_t i = 0; join_.right_alone != Alone::none && i < passed.size(); ++i)
+    right_matched_[right[passed[i]]] = true;
+  return join_.gives_pairs ? pairs.select(passed) : Batch();
+}
+
+Batch JoinStream::left_rows_alone(const Probe& probe) const {
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < probe.batch.rows; ++row) {
+    if (probe.matched[row] == (join_.left_alone == Alone::matched)) rows.push_back(row);
+  }
+  return side_by_side(probe.batch.select(Selection(rows)), right_rows_.nulls(rows.size()));
+}
+
+Batch JoinStream::next_right_rows_alone() {
+  std::vector<uint32_t> rows;
+  for (; next_right_row_ < right_rows_.size() && rows.size() < max_batch_rows; ++next_right_row_) {
+    if (right_matched_[next_right_row_] == (join_.right_alone == Alone::matched)) rows.push_back(next_right_row_);
+  }
+  Batch nulls = RowBuffer(execution_.types_of(left_evaluator_.layout())).nulls(rows.size());
+  return side_by_side(nulls, right_rows_.select(Selection(rows)));
+}
+
+bool HashJoinStream::start() {
+  std::vector<uint32_t> bucket_of_row;
+  while (std::optional<Batch> batch = right_->next()) {
+    right_rows_.append(*batch);
+    try {
+      append_all(bucket_of_row, keys_.insert(right_keys_of(*batch)));
+    } catch (const SqlError&) {
+      if (!key_error_) key_error_ = std::current_exception();
+    }
+    size_t index_bytes = (bucket_of_row.capacity() + right_rows_.size() + 2 * keys_.size()) * sizeof(uint32_t);
+    memory_.resize(right_rows_.heap_bytes() + keys_.heap_bytes() + index_bytes);
+  }
+
+  bucket_starts_.resize(keys_.size() + 1);
+  for (uint32_t bucket : bucket_of_row) ++bucket_starts_[bucket + 1];
+  std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
+  std::vector<uint32_t> ends = bucket_starts_;
+  rows_by_bucket_.resize(bucket_of_row.size());
+  for (uint32_t row = 0; uint32_t bucket : bucket_of_row) rows_by_bucket_[ends[bucket]++] = row++;
+  return right_rows_.size() > 0;
+}
+
+std::vector<uint32_t> HashJoinStream::find_buckets(const Batch& keys) {
+  if (key_error_) std::rethrow_exception(key_error_);
+  return keys_.find(keys);
+}
+
+std::vector<uint32_t> MergeJoinStream::find_buckets(const Batch& keys) {
+  keep_only_the_last_bucket();
+  std::vector<uint32_t> buckets(keys.rows);
+  for (size_t row = 0; row < keys.rows; ++row) {
+    bool is_repeat = row > 0 ? order_.compare(keys, row - 1, keys, row) == 0
+                             : last_key_ && order_.compare(*last_key_, 0, keys, 0) == 0;
+    if (!is_repeat) {
+      if (std::ranges::none_of(keys.columns, [&](const Column& key) { return key.is_null(row); }))
+        take_rows_equal_to(keys, row);
+      bucket_starts_.push_back(right_rows_.size());
+    }
+    buckets[row] = bucket_starts_.size() - 2;
+  }
+  last_key_ = keys.slice(keys.rows - 1, 1);
+  rows_by_bucket_.resize(right_rows_.size());
+  std::iota(rows_by_bucket_.begin(), rows_by_bucket_.end(), 0);
+  return buckets;
+}
+
+// The next left batch may start with the key that this one ended with.
+void MergeJoinStream::keep_only_the_last_bucket() {
+  RowBuffer kept(right_types_);
+  for (size_t row = last_key_ ? bucket_starts_.end()[-2] : 0; row < right_rows_.size(); row += max_batch_rows) {
+    kept.append(right_rows_.select(Selection::range(row, std::min(max_batch_rows, right_rows_.size() - row))));
+  }
+  right_rows_ = std::move(kept);
+  bucket_starts_ = {0, static_cast<uint32_t>(right_rows_.size())};
+}
+
+void MergeJoinStream::take_rows_equal_to(const Batch& keys, size_t row) {
+  for (;;) {
+    while (position_ < batch_.rows && order_.compare(batch_keys_, position_, keys, row) < 0) ++position_;
+    const size_t first = position_;
+    while (position_ < batch_.rows && order_.compare(batch_keys_, position_, keys, row) == 0) ++position_;
+    if (position_ > first) right_rows_.append(batch_.slice(first, position_ - first));
+    if (position_ < batch_.rows) return;
+
+    memory_.resize(right_rows_.heap_bytes() + right_rows_.size() * sizeof(uint32_t));
+    std::optional<Batch> next = right_->next();
+    if (!next) return;
+    batch_ = std::move(*next);
+    batch_keys_ = right_keys_of(batch_);
+    position_ = 0;
+  }
+}
+
+}  // namespace tufa

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <exception>
+
+#include "conventions/enumerable/evaluator.h"
+#include "conventions/enumerable/joins.h"
+#include "conventions/enumerable/row_order.h"
+
+namespace tufa {
+
+/// Pairs each left row with a bucket of right rows, tests the pairs, and adds the rows that are given alone. A join
+/// method only says which bucket that is.
+class JoinStream : public Stream {
+ public:
+  std::optional<Batch> next() final;
+
+ protected:
+  JoinStream(Execution& execution, const PhysicalJoin& join, const ColumnList& wanted);
+
+  /// Called before anything else. Returns false if no left row can match.
+  virtual bool start() { return true; }
+  /// For each row of a left batch, its bucket, or `KeyTable::absent`. A NULL key need not be looked out for.
+  virtual std::vector<uint32_t> find_buckets(const Batch& keys) = 0;
+
+  Batch right_keys_of(const Batch& batch);
+  std::vector<TypeId> key_types() const;
+
+  StreamPtr right_;  // Before the left, since it is read first.
+  std::vector<TypeId> right_types_;
+  RowBuffer right_rows_;
+  std::vector<uint32_t> rows_by_bucket_;
+  std::vector<uint32_t> bucket_starts_;  // And the end of the last.
+  Reservation memory_;
+
+ private:
+  /// A batch of the left input, and how far its pairs have been made.
+  struct Probe {
+    Batch batch;
+    std::vector<uint32_t> buckets;
+    std::vector<bool> matched;
+    size_t row = 0;
+    size_t within_bucket = 0;
+  };
+
+  Probe start_probe(Batch batch);
+  Batch next_matches(Probe& probe);
+  Batch left_rows_alone(const Probe& probe) const;
+  Batch next_right_rows_alone();
+
+  Execution& execution_;
+  const PhysicalJoin& join_;
+  Evaluator left_evaluator_;
+  Evaluator right_evaluator_;
+  Evaluator pair_evaluator_;
+  ColumnPicker pick_;
+  StreamPtr left_;
+
+  std::optional<bool> can_match_;
+  std::optional<Probe> probe_;
+  std::vector<bool> right_matched_;
+  size_t next_right_row_ = 0;
+};
+
+/// With no keys all right rows share one bucket, which makes it a nested loop.
+class HashJoinStream final : public JoinStream {
+ public:
+  HashJoinStream(Execution& execution, const PhysicalJoin& join, const ColumnList& wanted)
+      : JoinStream(execution, join, wanted), keys_(key_types()) {}
+
+ private:
+  bool start() override;
+  std::vector<uint32_t> find_buckets(const Batch& keys) override;
+
+  KeyTable keys_;
+  std::exception_ptr key_error_;  // Counts only if there is a left row, without which no key would be needed.
+};
+
+class MergeJoinStream final : public JoinStream {
+ public:
+  MergeJoinStream(Execution& execution, const MergeJoin& join, const ColumnList& wanted)
+      : JoinStream(execution, join, wanted), order_(join.key_order, key_types()) {}
+
+ private:
+  std::vector<uint32_t> find_buckets(const Batch& keys) override;
+  void keep_only_the_last_bucket();
+  /// Moves the right input on past the key, holding the rows that equal it.
+  void take_rows_equal_to(const Batch& keys, size_t row);
+
+  RowOrder order_;
+  Batch batch_;  // Of the right input, with its keys and the first row not yet passed.
+  Batch batch_keys_;
+  size_t position_ = 0;
+  std::optional<Batch> last_key_;
+};
+
+}  // namespace tufa

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "optimizer/algebra/rel.h"
+#include "optimizer/convention.h"
+
+namespace tufa {
+
+/// What was expected of an operator when it was chosen, and of its inputs.
+struct Estimate {
+  double rows = 0;
+  Cost cost = 0;  // With its inputs.
+  size_t parallelism = 1;
+  std::vector<Estimate> inputs;
+};
+
+struct Plan {
+  Rel rel;
+  Estimate estimate;
+};
+
+}  // namespace tufa
