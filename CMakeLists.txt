@@ -22,3 +22,10 @@ add_subdirectory(conventions)
 add_subdirectory(adapters)
 add_subdirectory(proto)
 add_subdirectory(server)
+
+include(cmake/install.cmake)
+
+# Built here only so that lint sees it. The tests build it against the installed libraries.
+add_executable(library_example EXCLUDE_FROM_ALL examples/library/main.cc)
+target_compile_options(library_example PRIVATE ${TUFA_WARNINGS})
+target_link_libraries(library_example PRIVATE tufa::engine)

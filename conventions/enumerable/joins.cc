@@ -71,6 +71,13 @@ std::optional<Rel> keep_left_order(Match& match, const Method& join) {
   return match.b.make(ordered, match.required);
 }
 
+// With an equality it is a last resort, and not worth a variant for each order.
+std::optional<Rel> loop_in_order(Match& match, const NestedLoopJoin& join) {
+  return std::ranges::any_of(join.residual, [](Expr each) { return equated_columns(each).has_value(); })
+             ? std::nullopt
+             : keep_left_order(match, join);
+}
+
 std::vector<Rel> hash_join(Match& match, const Join& logical) {
   std::vector<Rel> plans;
   for (PhysicalJoin& join : both_ways(logical)) {
@@ -154,7 +161,7 @@ std::string PhysicalJoin::describe(const Columns& names) const {
 
 void add_joins(Enumerable& engine) {
   engine.define<HashJoin, HashJoinStream>(hash_join_cost, {keep_left_order<HashJoin>});
-  engine.define<NestedLoopJoin, HashJoinStream>(nested_loop_cost, {keep_left_order<NestedLoopJoin>});
+  engine.define<NestedLoopJoin, HashJoinStream>(nested_loop_cost, {loop_in_order});
   engine.define<MergeJoin, MergeJoinStream>(merge_join_cost, {merge_in_order, Derivation::both});
   engine.add_rule("hash_join", hash_join);
   engine.add_rule("merge_join", merge_join);

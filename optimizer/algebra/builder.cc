@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/error.h"
 #include "core/keys.h"
 
 namespace tufa {
@@ -41,6 +42,24 @@ Rel Builder::scan(TablePtr table, std::string_view alias) {
     outputs.push_back(new_column({fmt::format("{}.{}", alias, column.name), column.type, &column}));
   }
   return make(Scan{std::move(table), std::move(outputs)});
+}
+
+ColumnId Builder::find_column(Rel rel, std::string_view name) const {
+  ColumnList found = rel.columns().list();
+  std::erase_if(found, [&](ColumnId id) {
+    const ColumnInfo& about = columns()[id];
+    return about.name != name && (about.origin == nullptr || about.origin->name != name);
+  });
+  if (found.empty()) throw SqlError(sqlstate::undefined_column, R"(column "{}" does not exist)", name);
+  if (found.size() > 1) throw SqlError(sqlstate::ambiguous_column, R"(column reference "{}" is ambiguous)", name);
+  return found[0];
+}
+
+AggregateCall Builder::aggregate_call(std::string_view function, std::vector<Expr> args) {
+  const Function& resolved = resolve(function, args);
+  if (!resolved.is_aggregate())
+    throw SqlError(sqlstate::wrong_object_type, "{} is not an aggregate function", function);
+  return {new_column({resolved.name, resolved.result}), &resolved, std::move(args)};
 }
 
 Rel Builder::filter(Rel input, Conjuncts where) {

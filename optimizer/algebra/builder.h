@@ -32,6 +32,12 @@ class Builder : public ExprBuilder {
 
   /// With a new column for each of the table's, named after `alias`.
   Rel scan(TablePtr table, std::string_view alias);
+  /// The one column of `rel` that has the name, with or without its table's alias. Throws otherwise.
+  ColumnId find_column(Rel rel, std::string_view name) const;
+  Expr field(Rel rel, std::string_view name) { return column(find_column(rel, name)); }
+  /// With a new column for its result, named after the function.
+  AggregateCall aggregate_call(std::string_view function, std::vector<Expr> args);
+
   Rel filter(Rel input, Conjuncts where);
   /// The input's columns, and the computed ones too.
   Rel project(Rel input, std::vector<Assignment> computed);

@@ -6,7 +6,6 @@
 
 #include "conventions/enumerable/enumerable.h"
 #include "core/lists.h"
-#include "optimizer/optimizer.h"
 
 namespace tufa {
 namespace {
@@ -22,9 +21,11 @@ size_t available_memory() {
 
 }  // namespace
 
-Engine::Engine(const Config& config, std::span<const AdapterKind> kinds)
+Engine::Engine(const Config& config, std::span<const AdapterKind> kinds, OptimizerOptions extensions)
     : kinds_(kinds.begin(), kinds.end()),
+      optimizer_options_(std::move(extensions)),
       memory_(std::make_shared<MemoryPool>(config.memory_limit.value_or(available_memory() / 2))) {
+  append_all(optimizer_options_.rules, enumerable().rules());
   for (const SourceConfig& source : config.sources)
     sources_.emplace_back(source, adapter_named(source.adapter, kinds).make(source));
 }
@@ -32,7 +33,7 @@ Engine::Engine(const Config& config, std::span<const AdapterKind> kinds)
 std::vector<std::string> Engine::source_names() const { return map_to_vector(sources_, &Source::name); }
 
 std::vector<std::string> Engine::rule_names() const {
-  OptimizerOptions options{enumerable().rules()};
+  OptimizerOptions options = optimizer_options_;
   for (const Source& source : sources_) {
     append_all(options.rules, source.convention().scan_rules());
     append_all(options.rules, source.convention().pushdown_rules());

@@ -4,6 +4,7 @@
 
 #include "adapters/source.h"
 #include "core/memory.h"
+#include "optimizer/optimizer.h"
 #include "server/engine/config.h"
 
 namespace tufa {
@@ -11,7 +12,11 @@ namespace tufa {
 /// What all sessions share. Making it connects to nothing.
 class Engine {
  public:
-  Engine(const Config& config, std::span<const AdapterKind> kinds);
+  /// Each query is planned with `extensions`, to which the conventions' rules and the session's settings are added.
+  Engine(const Config& config, std::span<const AdapterKind> kinds, OptimizerOptions extensions = {});
+
+  /// With Enumerable's rules, but not yet those of any source.
+  const OptimizerOptions& optimizer_options() const { return optimizer_options_; }
 
   const std::vector<AdapterKind>& adapter_kinds() const { return kinds_; }
   /// In the order of the configuration.
@@ -25,6 +30,7 @@ class Engine {
 
  private:
   std::vector<AdapterKind> kinds_;
+  OptimizerOptions optimizer_options_;
   std::deque<Source> sources_;
   std::shared_ptr<MemoryPool> memory_;
 };

@@ -17,10 +17,11 @@ QueryRun::QueryRun(std::shared_ptr<Engine> engine, Settings settings, Cancellati
               cancellation_),
       execution_{builder_.columns(), builder_.environment(), cancellation_, engine_->memory(), reader_} {}
 
-void QueryRun::plan(const SelectStatement& select, std::span<const Value> parameters, const ExplainStatement* explain) {
-  query_ = bind_statement(builder_, select, tables_, parameters);
-  OptimizerOptions options{
-      .rules = enumerable().rules(), .disabled_rules = settings_.disabled_rules, .search = settings_.search};
+void QueryRun::plan(const QueryMaker& make, const ExplainStatement* explain) {
+  query_ = make(builder_, tables_);
+  OptimizerOptions options = engine_->optimizer_options();
+  options.search = settings_.search;
+  append_all(options.disabled_rules, settings_.disabled_rules);
   for (const SourceConvention* convention : tables_.conventions()) {
     append_all(options.rules, convention->scan_rules());
     if (settings_.pushdown) append_all(options.rules, convention->pushdown_rules());

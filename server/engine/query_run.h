@@ -2,7 +2,7 @@
 
 #include "adapters/query_reader.h"
 #include "conventions/enumerable/execution.h"
-#include "server/engine/result.h"
+#include "server/engine/session.h"
 #include "server/engine/table_finder.h"
 
 namespace tufa {
@@ -13,7 +13,7 @@ class QueryRun final : public Stream {
   QueryRun(std::shared_ptr<Engine> engine, Settings settings, Cancellation cancellation);
 
   /// `explain` says what to keep for `explanation`, if anything.
-  void plan(const SelectStatement& select, std::span<const Value> parameters, const ExplainStatement* explain);
+  void plan(const QueryMaker& make, const ExplainStatement* explain);
   std::vector<ResultColumn> columns() const;
   const std::vector<std::string>& explanation() const { return explanation_; }
 

@@ -6,6 +6,13 @@
 #include "server/engine/query_run.h"
 
 namespace tufa {
+namespace {
+
+QueryMaker from_sql(const SelectStatement& select, std::span<const Value> parameters) {
+  return [select, parameters](Builder& b, Catalog& catalog) { return bind_statement(b, select, catalog, parameters); };
+}
+
+}  // namespace
 
 Session::Session(std::shared_ptr<Engine> engine)
     : engine_(std::move(engine)), initial_(engine_->source_names()), settings_(initial_) {}
@@ -27,7 +34,11 @@ Result Session::execute(const Statement& statement, std::span<const Value> param
     return text_result("EXPLAIN", {"QUERY PLAN"},
                        map_to_vector(lines, [](const auto& line) { return std::vector{line}; }));
   }
-  std::unique_ptr<QueryRun> run = begin(std::get<SelectStatement>(statement), parameters, nullptr, cancellation);
+  return execute(from_sql(std::get<SelectStatement>(statement), parameters), cancellation);
+}
+
+Result Session::execute(const QueryMaker& make, const Cancellation& cancellation) {
+  std::unique_ptr<QueryRun> run = begin(make, nullptr, cancellation);
   std::vector<ResultColumn> columns = run->columns();
   return {"SELECT", std::move(columns), std::move(run), settings_.time_zone};
 }
@@ -47,17 +58,23 @@ Statement Session::prepare(std::string_view sql) {
 
 Session::Explanation Session::explain(const ExplainStatement& statement, std::span<const Value> parameters,
                                       const Cancellation& cancellation) {
-  std::unique_ptr<QueryRun> run = begin(statement.select, parameters, &statement, cancellation);
+  std::unique_ptr<QueryRun> run = begin(from_sql(statement.select, parameters), &statement, cancellation);
   return {run->explanation(), run->columns()};
 }
 
-std::unique_ptr<QueryRun> Session::begin(const SelectStatement& select, std::span<const Value> parameters,
-                                         const ExplainStatement* explain, Cancellation cancellation) {
+Session::Explanation Session::explain(const QueryMaker& make, const ExplainOptions& options) {
+  const ExplainStatement statement{.options = options};
+  std::unique_ptr<QueryRun> run = begin(make, &statement, {});
+  return {run->explanation(), run->columns()};
+}
+
+std::unique_ptr<QueryRun> Session::begin(const QueryMaker& make, const ExplainStatement* explain,
+                                         Cancellation cancellation) {
   if (settings_.statement_timeout.count() > 0) cancellation = cancellation.with_timeout(settings_.statement_timeout);
   for (bool is_first_try = true;; is_first_try = false) {
     auto run = std::make_unique<QueryRun>(engine_, settings_, cancellation);
     try {
-      run->plan(select, parameters, explain);
+      run->plan(make, explain);
       if (explain == nullptr) run->start();
       return run;
     } catch (const SqlError& error) {

@@ -4,11 +4,14 @@
 #include "server/engine/engine.h"
 #include "server/engine/result.h"
 #include "server/engine/settings.h"
-#include "sql/statement.h"
+#include "sql/binder.h"
 
 namespace tufa {
 
 class QueryRun;
+
+/// Makes a query with no SQL. It is called again if a table turns out to have changed.
+using QueryMaker = std::function<Query(Builder&, Catalog&)>;
 
 /// One client's conversation with the engine, whichever protocol carries it. One thread uses it at a time, and its
 /// calls block. Destroying a result stops its query.
@@ -21,6 +24,7 @@ class Session {
   void set_initial(std::string_view name, std::string_view value);
 
   Result execute(const Statement& statement, std::span<const Value> parameters, const Cancellation& cancellation);
+  Result execute(const QueryMaker& make, const Cancellation& cancellation = {});
   /// Runs the SET statements that the text starts with, and returns the one statement that follows them.
   Statement prepare(std::string_view sql);
 
@@ -31,10 +35,11 @@ class Session {
   Explanation explain(const ExplainStatement& statement, std::span<const Value> parameters,
                       const Cancellation& cancellation);
 
+  Explanation explain(const QueryMaker& make, const ExplainOptions& options = {});
+
  private:
   /// Plans the query, and starts it unless it is to be explained.
-  std::unique_ptr<QueryRun> begin(const SelectStatement& select, std::span<const Value> parameters,
-                                  const ExplainStatement* explain, Cancellation cancellation);
+  std::unique_ptr<QueryRun> begin(const QueryMaker& make, const ExplainStatement* explain, Cancellation cancellation);
   /// Throws unless the rules that the settings turn off all exist.
   void check_rule_names(const Settings& settings) const;
   Result set(const SetStatement& statement);
