@@ -108,11 +108,13 @@ void add_indexes(const Client& client, Table& table) {
 std::string histogram_query(Flavor flavor, const Table& table) {
   std::string schema = table.schema.empty() ? "DATABASE()" : text_literal(table.schema);
   if (flavor == Flavor::mysql) {
+    // JSON_TABLE refuses the view's own column. The limit, which no table reaches, makes a copy of it.
     return fmt::format(R"(
       SELECT column_name, histogram->>'$."null-values"', IF(d IS NULL, a, b), IF(d IS NULL, b, c), d
-      FROM information_schema.column_statistics, JSON_TABLE(histogram, '$.buckets[*]' COLUMNS (
+      FROM (SELECT * FROM information_schema.column_statistics WHERE schema_name = {} AND table_name = {} LIMIT 5000) s,
+      JSON_TABLE(s.histogram, '$.buckets[*]' COLUMNS (
         n FOR ORDINALITY, a TEXT PATH '$[0]', b TEXT PATH '$[1]', c TEXT PATH '$[2]', d TEXT PATH '$[3]')) buckets
-      WHERE schema_name = {} AND table_name = {} ORDER BY column_name, n)",
+      ORDER BY column_name, n)",
                        schema, text_literal(table.name));
   }
   return fmt::format(R"(

@@ -15,6 +15,8 @@ constexpr int connect_timeout_seconds = 10;
 constexpr std::string_view session_settings =
     "time_zone = '+00:00', sql_mode = '', sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, "
     "max_sort_length = 16384, net_write_timeout = 3600, autocommit = 1";
+// Or else row counts may be a day old.
+constexpr std::string_view mysql_settings = ", information_schema_stats_expiry = 0";
 // The cache would give 'A' the result for 'a'.
 constexpr std::string_view mariadb_settings =
     ", optimizer_switch = 'subquery_cache=off', in_predicate_conversion_threshold = 0";
@@ -97,7 +99,7 @@ SqlError server_error(int code, std::string_view message) { return {state_of(cod
 Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(server->address)) {
   if (query("SELECT VERSION() LIMIT 1").at(0)[0].find("MariaDB") != std::string::npos) flavor_ = Flavor::mariadb;
   execute(fmt::format("SET NAMES utf8mb4 COLLATE {}, {}{}", exact_collation(flavor_), session_settings,
-                      flavor_ == Flavor::mariadb ? mariadb_settings : ""));
+                      flavor_ == Flavor::mariadb ? mariadb_settings : mysql_settings));
   execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
   kill_ = [server = std::move(server), session = identify_session(*connection_, "CONNECTION_ID()"),
            is_gone = std::make_shared<bool>(false)] {
