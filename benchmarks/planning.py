@@ -15,7 +15,7 @@ SHAPES: dict[str, Callable[[int], list[str]]] = {
     "star": lambda n: [f"t0.c{n} = t{n}.id"],
     "clique": lambda n: [f"t{m}.c{n} = t{n}.c{m}" for m in range(n)],
 }
-CASES = [("chain", 12), ("star", 12), ("clique", 9), ("clique", 12), ("chain", WIDTH), ("star", WIDTH)]
+CASES = [("chain", 12), ("star", 9), ("clique", 7), ("star", 12), ("clique", 12), ("chain", WIDTH), ("star", WIDTH)]
 
 
 def query(shape: str, count: int, source_of: Callable[[int], str]) -> str:
@@ -48,7 +48,7 @@ def main() -> None:
             print("| Join | Postgres, ms | top_down, ms (ratio) | iterative, ms (ratio) |\n|---|---|---|---|")
             for shape, count in CASES:
                 # Postgres searches exhaustively where Tufa does, and by its genetic optimizer elsewhere.
-                is_exhaustive = count <= (9 if shape == "clique" else 12)
+                is_exhaustive = count <= {"chain": 12, "star": 9, "clique": 7}[shape]
                 peer = milliseconds(
                     postgres.url, f"SET geqo = {not is_exhaustive}", query(shape, count, lambda _: "public")
                 )
@@ -57,7 +57,7 @@ def main() -> None:
                     milliseconds(gateway.url, f"SET tufa.planner = {way}", sql) for way in ("top_down", "iterative")
                 ]
                 print(
-                    f"| {shape} of {count} | {peer:.0f} | "
+                    f"| {shape} of {count}{'' if is_exhaustive else ', greedily'} | {peer:.0f} | "
                     + " | ".join(f"{t:.0f} ({t / peer:.2f})" for t in ours)
                     + " |",
                     flush=True,

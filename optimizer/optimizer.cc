@@ -69,7 +69,8 @@ Plan optimize(Builder& b, const Query& query, const Convention& target, const Op
   Rules rules = enabled(combine({join_order_rules(), options.rules}), options, false);
   Plan plan = search(b, metadata, rel, {&target, query.order}, rules, options.search);
   // Only now is it known which columns a source needs for its own work, and need not send.
-  plan.rel = prune_columns(b, plan.rel, ColumnSet(query.outputs) | target.needs_for_order(plan.rel));
+  const Stage prune{{}, MatchOrder::top_down, Repeat::once};
+  plan.rel = rewrite(b, metadata, plan.rel, ColumnSet(query.outputs) | target.needs_for_order(plan.rel), {prune});
   return plan;
 }
 

@@ -22,6 +22,7 @@ Rel Builder::intern(std::unique_ptr<Operator> op, Traits traits) {
   node.kind = &node.op->kind();
   node.columns = node.op->columns();
   uint64_t hash = mix_hash(std::hash<const void*>()(node.kind), node.columns.hash());
+  hash = mix_hash(hash, std::hash<const void*>()(node.traits.convention));
   for (const SortKey& key : node.traits.order) hash = mix_hash(hash, static_cast<uint64_t>(key.column));
   for (const Rel* input : node.op->input_slots()) {
     node.inputs.push_back(*input);

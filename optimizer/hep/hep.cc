@@ -68,10 +68,4 @@ Rel rewrite(Builder& b, Metadata& metadata, Rel root, const ColumnSet& wanted, c
   return root;
 }
 
-Rel prune_columns(Builder& b, Rel rel, const ColumnSet& wanted) {
-  rel = b.narrowed(rel, wanted);
-  ColumnSet needed = wanted | rel.op().reads();
-  return b.with_inputs(rel, map_to_vector(rel.inputs(), [&](Rel input) { return prune_columns(b, input, needed); }));
-}
-
 }  // namespace tufa

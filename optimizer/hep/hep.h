@@ -27,7 +27,4 @@ using Program = std::vector<Stage>;
 Rel rewrite(Builder& b, Metadata& metadata, Rel root, const ColumnSet& wanted, const Program& program,
             const Cancellation& cancellation = {});
 
-/// Stops each operator, logical or physical, from making columns that are not needed for `wanted`.
-Rel prune_columns(Builder& b, Rel rel, const ColumnSet& wanted);
-
 }  // namespace tufa

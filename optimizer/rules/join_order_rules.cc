@@ -10,9 +10,14 @@ namespace {
 
 using Members = JoinGraph::Members;
 
-// Past either, a group is joined greedily. A chain of 12 inputs has 286 splits, a star 11,264, and a clique 261,625.
 constexpr size_t max_exhaustive_inputs = 12;
-constexpr size_t max_exhaustive_splits = 12'000;
+
+// A chain of 12 inputs has 286 splits, a star 11,264, and a clique 261,625. Past the first thousand or so, the search
+// must not cost more than reading the tables does: it could never earn that back.
+size_t affordable_splits(Cost reading_the_tables) {
+  constexpr Cost searching_a_split = 250'000;
+  return static_cast<size_t>(std::clamp(reading_the_tables / searching_a_split, 1'200.0, 12'000.0));
+}
 
 void add_to(JoinGroup& group, Rel input) {
   const auto* nested = input.as<JoinGroup>();
@@ -120,7 +125,8 @@ Rel greedy_join(Metadata& metadata, const JoinGroup& group, const JoinGraph& gra
 std::vector<Rel> order_joins(Match& match, const JoinGroup& group) {
   JoinGraph graph(match.b, group);
   std::vector<Rel> joins;
-  if (group.is_part || (group.inputs.size() <= max_exhaustive_inputs && graph.has_at_most(max_exhaustive_splits))) {
+  if (group.is_part || (group.inputs.size() <= max_exhaustive_inputs &&
+                        graph.has_at_most(affordable_splits(match.metadata.least_cost(match.b.make(group)))))) {
     graph.for_each_split(graph.all(), [&](Members left, Members right) {
       joins.push_back(graph.join(left, graph.group_of(left), right, graph.group_of(right)));
     });
