@@ -98,8 +98,9 @@ def test_small_budget_gives_the_same_answer_and_the_same_plan_each_time(federati
 
 
 def test_iterative_driver_stops_when_the_cost_has_levelled_off(federation):
-    tables = ", ".join(f"{['my', 'pg'][n % 2]}.runs t{n}" for n in range(11))
-    sql = f"SELECT 1 FROM {tables} WHERE " + " AND ".join(f"t0.id < t{n}.k" for n in range(1, 11))
+    tables = ", ".join(f"{['my', 'pg'][n % 2]}.runs t{n}" for n in range(8))
+    sql = f"SELECT 1 FROM {tables} WHERE " + " AND ".join(f"t0.id < t{n}.k" for n in range(1, 8))
+    sql = " UNION ALL ".join([sql] * 8)
     with connect(federation.gateway.url, "-c tufa.planner=iterative -c tufa.search_threshold=0.99") as client:
         assert "the cost has stopped falling" in explained(client, "TRACE", sql)
 
@@ -163,3 +164,48 @@ def test_translation_names_what_the_dialect_cannot_say(federation):
         federation, "mysql", "SELECT avg(total) FROM orders"
     )
     assert "The dialects are" in translate(federation, "oracle", "SELECT 1")
+
+
+@pytest.mark.parametrize("source", ["my", "pg", "lite"])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT 5 FROM said ORDER BY count(*)",
+        "SELECT 5 FROM said HAVING count(*) > 1",
+        "SELECT 5 FROM (SELECT count(*) FROM said) t",
+        'SELECT -portion AS "PORTION" FROM said ORDER BY said.portion',
+    ],
+)
+def test_translation_keeps_the_meaning(federation, source, sql):
+    database = federation.sources[source]
+    column = "`portion`" if source == "my" else "portion"
+    database.run("DROP TABLE IF EXISTS said", f"CREATE TABLE said ({column} integer)")
+    database.insert("said", [(2,), (1,)])
+    dialect = {"pg": "postgres", "my": federation.sources["my"].flavor, "lite": "sqlite"}[source]
+    translated = translate(federation, dialect, sql.replace("FROM said", f"FROM {source}.said"))
+    assert [row[0] for row in database.run(translated)] == ([5] if "5" in sql else [-1, -2]), translated
+
+
+def test_translation_takes_no_date_for_a_number(federation):
+    assert "SQLSTATE 0A000" in translate(federation, "mysql", "SELECT 1 + placed FROM orders")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT s.q FROM (SELECT 10 / v AS q FROM pg.runs WHERE v > 0 OFFSET 0) s JOIN pg.runs z ON z.id = s.q",
+        """SELECT 1 FROM my.runs p JOIN (SELECT 1 FROM pg.runs WHERE v = id + 1) e ON true
+           JOIN my.runs m ON m.id = p.id WHERE 10 / (p.v + m.v) > 1""",
+    ],
+)
+def test_join_adds_no_error(federation, sql):
+    assert ask(federation.client, sql).sqlstate is None
+    federation.check(sql, may_skip_errors=True)
+
+
+def test_keys_of_a_merge_table_are_not_trusted(federation):
+    my = federation.sources["my"]
+    for part in ("part1", "part2"):
+        my.run(f"CREATE TABLE {part} (id int PRIMARY KEY) ENGINE=MyISAM", f"INSERT INTO {part} VALUES (1)")
+    my.run("CREATE TABLE parts (id int PRIMARY KEY) ENGINE=MERGE UNION=(part1, part2)")
+    assert federation.rows("SELECT DISTINCT id FROM parts") == [("1",)]

@@ -48,6 +48,8 @@ void read_explain_option(const PgQuery__DefElem& option, ExplainStatement& state
   if (option.arg != nullptr && option.arg->node_case == PG_QUERY__NODE__NODE_INTEGER)
     value = std::to_string(option.arg->integer->ival);
 
+  if (option.arg != nullptr && option.arg->node_case == PG_QUERY__NODE__NODE_FLOAT) value = option.arg->float_->fval;
+
   if (name == "costs" || name == "memo" || name == "trace") {
     (name == "costs"  ? statement.options.costs
      : name == "memo" ? statement.shows_memo

@@ -8,6 +8,7 @@
 #include "adapters/distribution_builder.h"
 #include "core/lists.h"
 #include "core/types/scalar_text.h"
+#include "core/types/text.h"
 
 namespace tufa::mysql {
 namespace {
@@ -181,10 +182,16 @@ void describe_table(const Client& client, Table& table) {
       map_to_vector(about(client, table, "columns", column_fields, "ORDER BY ordinal_position"), column_from);
   if (table.columns.empty())
     throw SqlError(sqlstate::source_schema_changed, R"(table "{}" has no columns that can be read)", table.name);
-  for (const Row& row : about(client, table, "tables", "table_rows")) {
+  bool is_merge_table = false;
+  for (const Row& row : about(client, table, "tables", "table_rows, engine")) {
+    is_merge_table = equals_ignoring_case(row[1], "MRG_MyISAM");
     if (!row[0].empty()) table.rows = parse_number<double>(row[0]);
   }
   add_indexes(client, table);
+  if (is_merge_table) {  // Each of its parts keeps the keys unique by itself.
+    table.primary_key.clear();
+    for (Index& index : table.indexes) index.is_unique = false;
+  }
   add_histograms(client, table);
 }
 

@@ -59,7 +59,7 @@ std::vector<Translation> translations_for_any_encoding() {
       {"CAST, FIT", numbers, "{0}::{type}", exact, gives_a_number},
       {"CAST", integer_types | numeric | bpchar, "{0}::{type}", exact, gives_a_string},
       {"CAST", TypeSet(date) | timestamp, "{0}::{type}", exact, gives_no_instant},
-      {"+, -", TypeSet(date) | timestamp | interval, "{0} {f} {1}", exact, gives_no_instant},
+      {"+, -", TypeSet(date) | timestamp | interval | int4, "{0} {f} {1}", exact, gives_no_instant},
 
       {"sum, avg", numbers | interval, "{f}({0})"},
       {"min, max", uncollated, "{f}({0})"},

@@ -42,7 +42,7 @@ enum class Fidelity : uint8_t {
 /// One row of a dialect's table. The first row that fits a call is used, and a call that none fits runs in Tufa.
 struct Translation {
   std::string_view functions;  // Names between commas. Aggregates, IN, CASE and COALESCE count as functions.
-  TypeSet types;               // Of the first argument; for CASE, of the result.
+  TypeSet types;               // Of an operator's arguments, a function's first, or the result of a CASE.
   /// {0}, {1}: an argument. {all}, {rest}: all arguments, all but the first. {branches}: those of a CASE.
   /// {bare}: the first argument, which must be a table's column. {f}: the function. {type}: the result's type.
   std::string sql;

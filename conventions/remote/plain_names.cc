@@ -10,7 +10,7 @@
 namespace tufa {
 namespace {
 
-// Reserved in PostgreSQL, MySQL or SQLite.
+// Reserved in PostgreSQL, MySQL, MariaDB or SQLite.
 constexpr std::string_view reserved =
     " accessible add all alter analyse analyze and any array as asc asensitive asymmetric authorization autoincrement"
     " before between bigint binary blob both by call cascade case cast change char character check collate collation"
@@ -32,10 +32,11 @@ constexpr std::string_view reserved =
     " sqlexception sqlstate sqlwarning ssl starting stored straight_join symmetric system system_user table tablesample"
     " terminated then tinyblob tinyint tinytext to trailing transaction trigger true undo union unique unlock unsigned"
     " update usage use user using values varbinary varchar varcharacter variadic varying verbose virtual when where"
-    " while window with write xor year_month zerofill ";
+    " while window with write xor year_month zerofill"
+    " delete_domain_id do_domain_ids ignore_domain_ids page_checksum parse_vcol_expr portion ref_system_id ";
 
-constexpr std::array<std::string_view, 9> reserved_prefixes{"current_", "day_",    "hour_", "io_", "master_",
-                                                            "minute_",  "second_", "sql_",  "utc_"};
+constexpr std::array<std::string_view, 10> reserved_prefixes{"stats_",  "current_", "day_",    "hour_", "io_",
+                                                             "master_", "minute_",  "second_", "sql_",  "utc_"};
 
 }  // namespace
 

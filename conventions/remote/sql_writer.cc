@@ -19,6 +19,7 @@ struct Select {
   std::string limit;
   bool is_join = false;
   bool computes = false;
+  ColumnSet lone_calls;  // Of an aggregate with no keys, which gives its one row only if the list of columns has one.
 
   bool is_closed() const { return group_by || !limit.empty(); }
 
@@ -48,16 +49,20 @@ class SqlWriter {
         tables_(tables_read_by(plan)) {}
 
   std::string statement(Rel plan, const ColumnList& outputs, std::span<const std::string> names) {
-    Select select = write(plan);
-    if (!plan.is<Limit>() && !plan.traits().order.empty()) select.order_by = order_by(plan.traits().order);
-    // ORDER BY would take an output's name for the column of that name.
+    Select select = write_for(plan, ColumnSet(outputs));
+    const Ordering& order = plan.traits().order;
+    if (select.order_by.empty() && !order.empty()) select.order_by = order_by(order);
+    // ORDER BY would take an output's name for the column of that name, in some dialects whatever its case.
     auto captures = [&](size_t i) {
-      return select.order_by.find(spell(names[i])) != std::string::npos && item(outputs[i]) != spell(names[i]);
+      auto is_hidden = [&](const SortKey& key) {
+        return to_lower(translator_.text_of(key.column)).find(to_lower(names[i])) != std::string::npos;
+      };
+      return std::ranges::any_of(order, is_hidden) && item(outputs[i]) != spell(names[i]);
     };
     for (size_t i = 0; i < names.size() && tables_.size() == 1; ++i) {
       if (!captures(i)) continue;
-      select = nest(select, plan.columns() | columns_of(plan.traits().order));
-      select.order_by = order_by(plan.traits().order);
+      select = nest(select, plan.columns() | columns_of(order));
+      select.order_by = order_by(order);
       break;
     }
     std::vector<std::string> items;
@@ -89,6 +94,12 @@ class SqlWriter {
     return select;  // A Sort is in the plan's traits.
   }
 
+  Select write_for(Rel rel, const ColumnSet& selected) {
+    Select select = write(rel);
+    if (select.lone_calls.empty() || select.lone_calls.intersects(selected)) return select;
+    return nest(select, rel.columns() | columns_of(rel.traits().order));
+  }
+
   Select write_scan(const Scan& scan) {
     const Table& table = *scan.table;
     Select select{.from = (table.schema.empty() ? "" : spell(table.schema) + ".") + spell(table.name)};
@@ -118,7 +129,7 @@ class SqlWriter {
   Select write_union(const Union& all) {
     std::vector<std::string> branches;
     for (size_t i = 0; i < all.inputs.size(); ++i) {
-      Select branch = write(all.inputs[i]);
+      Select branch = write_for(all.inputs[i], ColumnSet(all.sources[i]));
       if (!branch.limit.empty()) branch = nest(branch, all.inputs[i].columns());
       branches.push_back(branch.text(join(all.outputs, ", ", [&](ColumnId id) {
         return dialect_.group_key(translator_.column(all.source_of(id, i)).value()) + " AS " + alias_of(id);
@@ -128,17 +139,18 @@ class SqlWriter {
   }
 
   // On a side that is padded, a computed column must be computed first, or it would not become NULL.
-  Select write_join_input(Rel input, bool is_padded, bool may_keep_where) {
+  Select write_join_input(const Join& both, Rel input, bool is_padded) {
     Select select = write(input);
-    bool must_nest = select.from.empty() || select.is_closed() || (is_padded && select.computes) ||
-                     (!may_keep_where && !select.where.empty());
+    const bool may_keep_where = !both.keeps_right();
+    bool must_nest = select.from.empty() || both.reads().intersects(raising_ & input.columns()) || select.is_closed() ||
+                     (is_padded && select.computes) || (!may_keep_where && !select.where.empty());
     return must_nest ? nest(select, input.columns()) : select;
   }
 
   Select write_join(const Join& both) {
     const bool pads_right = both.gives_pairs() && both.keeps_left();
-    Select select = write_join_input(both.left, both.keeps_right(), !both.keeps_right());
-    Select right = write_join_input(both.right, pads_right, !both.keeps_right());
+    Select select = write_join_input(both, both.left, both.keeps_right());
+    Select right = write_join_input(both, both.right, pads_right);
     std::vector<std::string> on =
         map_to_vector(both.on, [&](Expr each) { return translator_.condition(each).value().sql; });
     if (!both.gives_pairs()) {
@@ -161,6 +173,7 @@ class SqlWriter {
 
   // Only CASE makes a source test one thing before another.
   void add_filter(Select& select, const Filter& filter) {
+    if (select.is_join && filter.reads().intersects(raising_)) select = nest(select, filter.columns());
     std::vector<std::string>& clause = select.group_by ? select.having : select.where;
     for (Expr condition : filter.where) {
       std::string sql = translator_.condition(condition).value().sql;
@@ -179,7 +192,8 @@ class SqlWriter {
     }
     for (const auto& [column, value] : project.computed) {
       translator_.define(column, translator_.operand(value).value().sql);
-      if (value.can_raise()) raising_.add(column);
+      if (value.columns().intersects(select.lone_calls)) select.lone_calls.add(column);
+      if (value.can_raise() && translator_.is_for_execution()) raising_.add(column);
       if (constants_.contains(value.columns())) constants_.add(column);
       select.computes = true;
     }
@@ -197,6 +211,8 @@ class SqlWriter {
     });
     // Not every server recognises such a key when it is part of a larger expression.
     if (has_expressions) select = nest(select, group.columns());
+    if (group.keys.empty()) select.lone_calls = group.columns();
+    if (group.columns().empty()) select = Select();
   }
 
   void add_limit(Select& select, const Limit& limit) {
@@ -212,7 +228,10 @@ class SqlWriter {
   }
 
   // A table's columns come through as they are, so all that is known of their types and collations still holds.
-  Select nest(const Select& inner, const ColumnSet& outputs) {
+  // A limit keeps the source from merging the two again, and so from computing on rows that the inner one drops.
+  Select nest(Select inner, ColumnSet outputs) {
+    if (!outputs.intersects(inner.lone_calls)) outputs |= inner.lone_calls;
+    if (inner.limit.empty() && outputs.intersects(raising_)) inner.limit = dialect_.no_limit();
     auto aliased = [&](ColumnId id) { return translator_.text_of(id) + " AS " + alias_of(id); };
     return from_subquery(inner.text(join(outputs.list(), ", ", aliased)), outputs.list());
   }

@@ -17,13 +17,25 @@ std::string_view function_of(Expr expr) {
   return expr.kind() == ExprKind::in_list ? "IN" : expr.kind() == ExprKind::coalesce ? "COALESCE" : "CASE";
 }
 
+bool lists(std::string_view names, std::string_view name) {
+  for (size_t end = 0; end != std::string_view::npos; names.remove_prefix(std::min(end + 2, names.size()))) {
+    end = names.find(", ");
+    if (names.substr(0, end) == name) return true;
+  }
+  return false;
+}
+
 bool fits(const Translation& row, std::string_view function, const Call& call) {
-  if (call.args.empty() || !row.types.contains(function == "CASE" ? call.result.id : call.args[0].type.id))
+  auto has_type = [&](const Operand& arg) { return row.types.contains(arg.type.id); };
+  if (call.args.empty() || !lists(row.functions, function)) return false;
+  if (!(function == "CASE"           ? row.types.contains(call.result.id)
+        : is_operator_name(function) ? std::ranges::all_of(call.args, has_type)
+                                     : has_type(call.args[0]))) {
     return false;
+  }
   auto mentions = [&](std::string_view placeholder) { return row.sql.find(placeholder) != std::string::npos; };
   bool takes_any_number = mentions("{all}") || mentions("{rest}") || mentions("{branches}");
-  return fmt::format(", {},", row.functions).find(fmt::format(", {},", function)) != std::string::npos &&
-         (takes_any_number || call.args.size() == (mentions("{1}") ? 2 : 1)) &&
+  return (takes_any_number || call.args.size() == (mentions("{1}") ? 2 : 1)) &&
          (!mentions("{bare}") || call.args[0].column != nullptr) && (row.only_if == nullptr || row.only_if(call));
 }
 

@@ -27,7 +27,8 @@ bool JoinGraph::Edge::fits(Members members) const { return includes(members, nee
 
 JoinGraph::JoinGraph(Builder& b, const JoinGroup& group) : b_(b), group_(group), neighbours_(group.inputs.size()) {
   auto link = [&](Members members) { for_each_member(members, [&](size_t i) { neighbours_[i] |= members; }); };
-  Members needed_so_far = 0;
+  // An input that no condition reads drops every row if it is empty.
+  Members needed_so_far = all() & ~readers_of(group.reads());
   for (size_t i = 0; i < group.inputs.size(); ++i) {
     const auto& [kind, on] = group.roles[i];
     anchors_.push_back(readers_of(columns_of(on)) & ~only(i));
