@@ -2,10 +2,11 @@ tufa_library(conventions
   SOURCES
     source_convention.cc
     enumerable/aggregates.cc enumerable/converter.cc enumerable/enumerable.cc enumerable/evaluator.cc
-    enumerable/execution.cc enumerable/filter.cc enumerable/join_streams.cc enumerable/joins.cc enumerable/key_table.cc
-    enumerable/limit.cc enumerable/project.cc enumerable/row_buffer.cc enumerable/row_order.cc
-    enumerable/running_calls.cc enumerable/sorts.cc
-    enumerable/unions.cc enumerable/values.cc
+    enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc enumerable/join_streams.cc
+    enumerable/joins.cc enumerable/key_table.cc enumerable/limit.cc enumerable/project.cc enumerable/row_buffer.cc
+    enumerable/row_order.cc enumerable/running_calls.cc enumerable/shared_rows.cc enumerable/sorts.cc
+    enumerable/spool.cc enumerable/subquery_runner.cc enumerable/unions.cc enumerable/values.cc enumerable/window.cc
+    enumerable/window_calls.cc enumerable/window_frames.cc
     remote/dialect.cc remote/plain_names.cc remote/sql_convention.cc remote/sql_writer.cc remote/translation.cc
     remote/translator.cc
   PUBLIC tufa::optimizer)

@@ -33,12 +33,12 @@ class BigEndianReader {
     return text;
   }
 
- private:
   std::string_view take(size_t count) {
     if (count > rest_.size()) throw SqlError(sqlstate::protocol_violation, "message ends too early");
     return std::exchange(rest_, rest_.substr(count)).substr(0, count);
   }
 
+ private:
   std::string_view rest_;
 };
 

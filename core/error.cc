@@ -33,6 +33,10 @@ void throw_out_of_range(std::string_view type_name) {
 
 void throw_division_by_zero() { throw SqlError(sqlstate::division_by_zero, "division by zero"); }
 
+void check_value_size(double bytes) {
+  if (bytes >= 1 << 30) throw SqlError(sqlstate::program_limit_exceeded, "requested length too large");
+}
+
 SqlError current_error() {
   try {
     throw;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 #include <limits>
+#include "core/datum.h"
 
 namespace tufa {
 namespace {
@@ -25,6 +26,8 @@ template <class T>
 uint64_t hash_value(const T& value) {
   if constexpr (std::floating_point<T>) {
     return canonical_bits(value);
+  } else if constexpr (Nested<T>) {
+    return hash_nested(value);
   } else if constexpr (std::same_as<Stored<T>, Text>) {
     return std::hash<Text>{}(significant_bytes(value));
   } else if constexpr (std::same_as<T, Numeric>) {
@@ -43,6 +46,8 @@ uint64_t order_prefix(const T& value) {
   if constexpr (std::floating_point<T>) {
     uint64_t bits = canonical_bits(value);
     return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
+  } else if constexpr (Nested<T>) {
+    return 0;
   } else if constexpr (std::same_as<Stored<T>, Text>) {
     Text bytes = significant_bytes(value);
     uint64_t prefix = 0;
@@ -59,6 +64,11 @@ uint64_t order_prefix(const T& value) {
 }
 
 }  // namespace
+
+uint64_t hash_datum(const Datum& datum) {
+  if (datum.is_null) return null_hash;
+  return with_native_type(datum.type, [&]<class T>(const T&) { return hash_value<T>(datum.as<T>()); });
+}
 
 void hash_column(const Column& column, std::span<uint64_t> hashes) {
   with_native_type(column.vector->type(), [&]<class T>(const T&) {

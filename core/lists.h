@@ -41,4 +41,10 @@ void append_all(std::vector<Item>& to, const Items& items) {
   to.insert(to.end(), std::begin(items), std::end(items));
 }
 
+template <class Item>
+std::vector<Item> concatenated(std::vector<Item> first, const std::vector<Item>& second) {
+  append_all(first, second);
+  return first;
+}
+
 }  // namespace tufa

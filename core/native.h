@@ -25,9 +25,23 @@ struct TypedString : String {
   explicit TypedString(String bytes) : String(std::move(bytes)) {}
 };
 using Bytes = TypedString<TypeId::bytea>;
-using OwnedBytes = TypedString<TypeId::bytea, std::string>;
 using PaddedText = TypedString<TypeId::bpchar>;
-using OwnedPaddedText = TypedString<TypeId::bpchar, std::string>;
+using Uuid = TypedString<TypeId::uuid>;             // In its canonical text form.
+using Json = TypedString<TypeId::json>;             // As it was written.
+using Jsonb = TypedString<TypeId::jsonb>;           // As it is printed.
+using PackedArray = TypedString<TypeId::anyarray>;  // See datum.h.
+using PackedRecord = TypedString<TypeId::record>;
+
+/// Whether the bytes of a string hold further values, by which it is compared and hashed.
+template <class T>
+concept Nested = std::same_as<T, Jsonb> || std::same_as<T, PackedArray> || std::same_as<T, PackedRecord>;
+
+std::weak_ordering compare_nested(Jsonb a, Jsonb b);
+std::weak_ordering compare_nested(PackedArray a, PackedArray b);
+std::weak_ordering compare_nested(PackedRecord a, PackedRecord b);
+uint64_t hash_nested(Jsonb value);
+uint64_t hash_nested(PackedArray value);
+uint64_t hash_nested(PackedRecord value);
 
 template <TypeId type, class StoredAs>
 struct NativeInfo {
@@ -51,12 +65,16 @@ template <> struct Native<Date> : NativeInfo<TypeId::date, int32_t> {};
 template <> struct Native<Timestamp> : NativeInfo<TypeId::timestamp, int64_t> {};
 template <> struct Native<TimestampTz> : NativeInfo<TypeId::timestamptz, int64_t> {};
 template <> struct Native<Interval> : NativeInfo<TypeId::interval, Interval> {};
+template <> struct Native<TimeOfDay> : NativeInfo<TypeId::time, int64_t> {};
 // clang-format on
 
 template <class T>
 inline constexpr TypeId type_of = Native<T>::id;
 template <class T>
 using Stored = typename Native<T>::Stored;
+/// For a typed string.
+template <class T>
+using Owned = TypedString<type_of<T>, std::string>;
 
 /// Calls `visit(T{})` with the C++ type of `type`, so that a loop is chosen once and not for each row.
 template <class Visit>
@@ -75,19 +93,23 @@ decltype(auto) with_native_type(TypeId type, Visit visit) {
     case TypeId::timestamp: return visit(Timestamp{});
     case TypeId::timestamptz: return visit(TimestampTz{});
     case TypeId::interval: return visit(Interval{});
-    case TypeId::unknown:
-    case TypeId::text:
-    case TypeId::varchar: break;
+    case TypeId::time: return visit(TimeOfDay{});
+    case TypeId::uuid: return visit(Uuid{});
+    case TypeId::json: return visit(Json{});
+    case TypeId::jsonb: return visit(Jsonb{});
+    case TypeId::record: return visit(PackedRecord{});
+    default: break;
   }
+  if (is_array(type)) return visit(PackedArray{});
   return visit(Text{});
 }
 
-/// Calls `visit(T{})` for each C++ type.
+/// Calls `visit(T{})` for each C++ type that SQL can compare.
 template <class Visit>
-void for_each_native_type(Visit visit) {
-  [&](auto... samples) { (visit(samples), ...); }(bool{}, int16_t{}, int32_t{}, int64_t{}, Numeric{}, float{}, double{},
-                                                  Text{}, PaddedText{}, Bytes{}, Date{}, Timestamp{}, TimestampTz{},
-                                                  Interval{});
+void for_each_comparable_type(Visit visit) {
+  [&](auto... samples) { (visit(samples), ...); }(
+      bool{}, int16_t{}, int32_t{}, int64_t{}, Numeric{}, float{}, double{}, Text{}, PaddedText{}, Bytes{}, Date{},
+      Timestamp{}, TimestampTz{}, Interval{}, TimeOfDay{}, Uuid{}, Jsonb{}, PackedRecord{}, PackedArray{});
 }
 
 /// SQL's order, which is total: NaN equals itself and comes last.
@@ -99,7 +121,9 @@ std::weak_ordering sql_compare(const T& a, const T& b) {
     return std::isnan(a) <=> std::isnan(b);
   } else if constexpr (std::same_as<T, PaddedText>) {
     return trim_padding(a) <=> trim_padding(b);
-  } else if constexpr (std::same_as<T, Bytes>) {
+  } else if constexpr (Nested<T>) {
+    return a.empty() || b.empty() ? a.size() <=> b.size() : compare_nested(a, b);  // A NULL's slot is empty.
+  } else if constexpr (std::same_as<Stored<T>, Text>) {
     return Text(a) <=> Text(b);
   } else {
     return a <=> b;

@@ -1,5 +1,8 @@
 #include "core/text_format.h"
 
+#include "core/error.h"
+#include "core/types/composite_text.h"
+#include "core/types/json.h"
 #include "core/types/scalar_text.h"
 
 namespace tufa {
@@ -18,6 +21,10 @@ void write_text(std::string& out, const Vector& vector, size_t index, const Time
     value.append_to(out);
   } else if constexpr (std::same_as<T, Bytes>) {
     out.append("\\x").append(to_hex(value));
+  } else if constexpr (std::same_as<T, PackedArray>) {
+    append_text(out, ArrayValue::unpack(value), zone);
+  } else if constexpr (std::same_as<T, PackedRecord>) {
+    append_text(out, Record::unpack(value), zone);
   } else if constexpr (std::same_as<Stored<T>, Text>) {
     out += Text(value);
   } else if constexpr (std::same_as<T, TimestampTz>) {
@@ -47,11 +54,15 @@ void parse_into(Vector& out, std::string_view text, const Environment& environme
     case TypeId::timestamp: return out.append(parse_timestamp(text, environment));
     case TypeId::timestamptz: return out.append(parse_timestamptz(text, environment));
     case TypeId::interval: return out.append(parse_interval(text, IntervalQualifier::from_modifier(modifier)));
-    case TypeId::unknown:
-    case TypeId::text:
-    case TypeId::varchar:
-    case TypeId::bpchar: return out.append(text);
+    case TypeId::time: return out.append(parse_time(text, environment));
+    case TypeId::uuid: return out.append(parse_uuid(text));
+    case TypeId::json: JsonValue::parse(text); return out.append(text);
+    case TypeId::jsonb: return out.append(JsonValue::parse(text).canonical());
+    case TypeId::record: throw not_supported("a record as a literal");
+    default: break;
   }
+  if (!is_array(out.type())) return out.append(text);
+  out.append(parse_array(text, {element_of(out.type()), modifier}, environment).pack());
 }
 
 }  // namespace tufa

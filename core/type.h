@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -26,10 +27,30 @@ enum class TypeId : uint8_t {
   timestamp,
   timestamptz,
   interval,
+  time,
+  uuid,
+  json,
+  jsonb,
+  record,
+
+  // Only in the signatures of functions.
+  any,         // Each such argument keeps its own type.
+  anyelement,  // These two are all brought to one element type.
+  anyarray,
 };
 
+namespace type_detail {
+inline constexpr int array_bit = 64;
+}
+
+// Each type has an array type. That of an array is itself, since dimensions belong to values.
+constexpr TypeId array_of(TypeId element) { return TypeId(static_cast<int>(element) | type_detail::array_bit); }
+constexpr TypeId element_of(TypeId array) { return TypeId(static_cast<int>(array) & ~type_detail::array_bit); }
+constexpr bool is_array(TypeId type) { return type != element_of(type); }
+constexpr bool is_polymorphic(TypeId type) { return type >= TypeId::any && type <= TypeId::anyarray; }
+
 /// Types convert implicitly only within a category.
-enum class TypeCategory : uint8_t { unknown, boolean, number, string, binary, datetime, timespan };
+enum class TypeCategory : uint8_t { unknown, boolean, number, string, datetime, timespan, array, other };
 
 struct TypeInfo {
   TypeId id;
@@ -39,11 +60,14 @@ struct TypeInfo {
   int16_t size;  // In bytes; negative where it varies.
   TypeCategory category;
   bool preferred;  // Wins ties in its category.
+  uint32_t array_oid = 0;
 };
 
 const TypeInfo& info(TypeId id);
 std::optional<TypeId> type_named(std::string_view name);
 std::optional<TypeId> type_with_oid(uint32_t oid);
+/// Of all types that values can have, but for arrays.
+std::span<const TypeInfo> element_types();
 
 struct Type {
   /// Implicit, since most types have no modifier.
@@ -55,7 +79,11 @@ struct Type {
   static constexpr Type varchar(int length) { return {TypeId::varchar, length + modifier_bias}; }
   static constexpr Type bpchar(int length) { return {TypeId::bpchar, length + modifier_bias}; }
 
-  bool has_modifier() const { return modifier >= 0; }
+  Type array() const { return {array_of(id), modifier}; }
+  Type element() const { return {element_of(id), modifier}; }
+  bool has_records() const { return element_of(id) == TypeId::record; }
+
+  bool has_modifier() const { return modifier >= 0 && !has_records(); }
   int length() const { return modifier - modifier_bias; }
   int precision() const { return (modifier - modifier_bias) >> 16; }
   int scale() const { return (((modifier - modifier_bias) & 0x7ff) ^ 1024) - 1024; }
@@ -65,7 +93,9 @@ struct Type {
   bool operator==(const Type&) const = default;
 
   TypeId id;
-  int32_t modifier;  // PostgreSQL's encoding, which clients read from the wire.
+  /// In PostgreSQL's encoding, which clients read from the wire. For a record, it numbers its fields' list in the
+  /// query.
+  int32_t modifier;
 
  private:
   static constexpr int modifier_bias = 4;
@@ -74,7 +104,7 @@ struct Type {
 class TypeSet {
  public:
   constexpr TypeSet() = default;
-  constexpr TypeSet(TypeId id) : bits_(uint64_t{1} << static_cast<int>(id)) {}
+  constexpr TypeSet(TypeId id) : bits_(Bits{1} << static_cast<int>(id)) {}
 
   constexpr bool contains(TypeId id) const { return (bits_ & TypeSet(id).bits_) != 0; }
   constexpr bool empty() const { return bits_ == 0; }
@@ -84,7 +114,8 @@ class TypeSet {
   }
 
  private:
-  uint64_t bits_ = 0;
+  __extension__ using Bits = unsigned __int128;
+  Bits bits_ = 0;
 };
 
 inline constexpr TypeSet integer_types = TypeSet(TypeId::int2) | TypeId::int4 | TypeId::int8;
@@ -94,5 +125,7 @@ inline constexpr TypeSet datetime_types = TypeSet(TypeId::date) | TypeId::timest
 
 /// Whether equal values of the type are identical. 1.0 and 1.00, 0 and -0, '1 day' and '24 hours' are not.
 bool equal_means_identical(Type type);
+/// Throws unless values of the type can be sorted and grouped, as those of json cannot.
+void check_comparable(Type type);
 
 }  // namespace tufa

@@ -1,5 +1,6 @@
 #include "core/value.h"
 
+#include "core/datum.h"
 #include "core/keys.h"
 #include "core/text_format.h"
 
@@ -43,7 +44,7 @@ std::weak_ordering Value::compare(const Value& other) const {
 
 bool Value::operator==(const Value& other) const {
   if (type_ != other.type_ || is_null() != other.is_null()) return false;
-  return is_null() || (compare(other) == 0 && (equal_means_identical(type_) || to_string() == other.to_string()));
+  return Datum::at(*vector_, 0).bytes == Datum::at(*other.vector_, 0).bytes;
 }
 
 uint64_t Value::hash() const {

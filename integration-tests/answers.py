@@ -38,9 +38,13 @@ class Answer:
     sqlstate: str | None = None
 
 
-def is_ordered(sql):
+def without_brackets(sql):
     outer, brackets = re.subn(r"\([^()]*\)", "", sql)
-    return is_ordered(outer) if brackets else "ORDER BY" in sql
+    return without_brackets(outer) if brackets else sql
+
+
+def is_ordered(sql):
+    return "ORDER BY" in without_brackets(sql)
 
 
 def ask(connection, sql):

@@ -20,14 +20,11 @@ from answers import connect, failure, rows
 
 FOLDER = Path(__file__).parent / "traps"
 CASES = [case for file in sorted(FOLDER.glob("*.toml")) for case in tomllib.loads(file.read_text())["case"]]
-REFUSED = [line for line in (FOLDER / "refused.txt").read_text().splitlines() if not line.startswith("#")]
-READ_AS_TEXT = pytest.mark.xfail(reason="jsonb is read as text, which tells 1.0 from 1")
 
 
 def parameters(flavor):
     cases = [case for case in CASES if case.get("only", flavor) == flavor]
-    marks = {"jsonb_groups_by_value": READ_AS_TEXT}
-    return [pytest.param(case, id=case["name"], marks=marks.get(case["name"], ())) for case in cases]
+    return [pytest.param(case, id=case["name"]) for case in cases]
 
 
 def pytest_generate_tests(metafunc):
@@ -41,7 +38,7 @@ def test_trap(federation, case):
         with connect(federation.gateway.url) as client:
             for statement in (f"SET tufa.pushdown = {pushdown}", *case.get("session", [])):
                 client.execute(statement.encode())
-            if sqlstate := "0A000" if case["name"] in REFUSED else case.get("error"):
+            if sqlstate := case.get("error"):
                 assert failure(client, case["query"]).sqlstate == sqlstate
                 continue
             arrange = sorted if case.get("unordered") else list

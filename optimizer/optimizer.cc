@@ -40,7 +40,11 @@ Program normalizing_program() {
   const Stage tidy{combine(
       {simplify_rules(), empty_input_rules(), outer_join_rules(), filter_rules(), limit_rules(), union_rules()})};
   const Stage trim{redundancy_rules(), top_down};
+  // A subquery that nobody reads is pruned before it can become a join.
+  const Stage prune{{}, top_down, once};
   return {
+      prune,
+      {combine({simplify_rules(), subquery_rules()})},
       tidy,
       trim,
       {combine({inference_rules(), limit_copying_rules()}), top_down, once},
@@ -59,7 +63,9 @@ std::vector<std::string> OptimizerOptions::rule_names() const {
   return {names.begin(), names.end()};
 }
 
-Plan optimize(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options) {
+namespace {
+
+Plan plan_one(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options) {
   Metadata metadata(b.columns(), options.providers);
   Program program = options.program;
   for (Stage& stage : program) stage.rules = enabled(std::move(stage.rules), options, true);
@@ -71,6 +77,29 @@ Plan optimize(Builder& b, const Query& query, const Convention& target, const Op
   // Only now is it known which columns a source needs for its own work, and need not send.
   const Stage prune{{}, MatchOrder::top_down, Repeat::once};
   plan.rel = rewrite(b, metadata, plan.rel, ColumnSet(query.outputs) | target.needs_for_order(plan.rel), {prune});
+  return plan;
+}
+
+void plan_subqueries(Builder& b, Rel rel, const Convention& target, const OptimizerOptions& options,
+                     std::vector<SubqueryPlan>& plans) {
+  for (Rel input : rel.inputs()) plan_subqueries(b, input, target, options, plans);
+  for (Expr expr : subqueries_in(rel.op())) {
+    const Subquery& subquery = *expr.as_subquery();
+    if (std::ranges::count(plans, &subquery, &SubqueryPlan::subquery) > 0) continue;
+
+    OptimizerOptions own = options;
+    own.search.memo = nullptr;
+    Plan plan = plan_one(b, {subquery.rel, subquery.outputs().list()}, target, own);
+    plans.push_back({&subquery, plan.rel, std::move(plan.estimate)});
+    plan_subqueries(b, plan.rel, target, options, plans);
+  }
+}
+
+}  // namespace
+
+Plan optimize(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options) {
+  Plan plan = plan_one(b, query, target, options);
+  plan_subqueries(b, plan.rel, target, options, plan.subqueries);
   return plan;
 }
 

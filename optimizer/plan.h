@@ -13,9 +13,17 @@ struct Estimate {
   std::vector<Estimate> inputs;
 };
 
+struct SubqueryPlan {
+  const Subquery* subquery;
+  Rel rel;
+  Estimate estimate;
+};
+
 struct Plan {
   Rel rel;
   Estimate estimate;
+  /// For the subqueries that are left in its expressions, and in theirs.
+  std::vector<SubqueryPlan> subqueries;
 };
 
 }  // namespace tufa

@@ -1,7 +1,7 @@
 tufa_library(engine
   SOURCES
     engine/config.cc engine/engine.cc engine/quantities.cc engine/query_run.cc engine/result.cc engine/session.cc
-    engine/settings.cc engine/table_finder.cc engine/translate.cc
+    engine/settings.cc engine/table_finder.cc engine/temporary_views.cc engine/translate.cc
   PUBLIC tufa::adapters tufa::sql
   PRIVATE absl::strings spdlog::spdlog tomlplusplus::tomlplusplus)
 target_compile_definitions(tufa_engine PUBLIC TUFA_VERSION="${PROJECT_VERSION}")

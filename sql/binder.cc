@@ -2,25 +2,20 @@
 
 #include "core/lists.h"
 #include "sql/select_binder.h"
+#include "sql/with_clause.h"
 
 namespace tufa {
 namespace {
 
-FromClause as_from_clause(Builder& b, Rel rel, const ColumnList& columns) {
-  return {rel, {.fields = map_to_vector(columns, [&](ColumnId column) {
-                  return Field{b.columns()[column].name, b.column(column)};
-                })}};
-}
-
-FromClause bind_values(Binding& binding, Nodes rows) {
+FromClause bind_values(const Binding& binding, Nodes rows) {
   Builder& b = binding.b;
   const Scope nothing;
   ExpressionBinder binder(binding, nothing, "VALUES");
   Values values;
   for (const Node* row : rows) {
-    Nodes items(row->list->items, row->list->n_items);
-    values.rows.push_back(map_to_vector(items, [&](const Node* item) { return binder.bind(*item); }));
-    if (items.size() != values.rows[0].size()) {
+    const Nodes items = items_of(*row);
+    values.rows.push_back(map_to_vector(binder.bind_list(items), &Field::value));
+    if (values.rows.back().size() != values.rows[0].size()) {
       throw SqlError(sqlstate::syntax_error, "VALUES lists must all be the same length").at(location_of(*items[0]));
     }
   }
@@ -32,20 +27,79 @@ FromClause bind_values(Binding& binding, Nodes rows) {
   return as_from_clause(b, b.make(values), values.outputs);
 }
 
-FromClause bind_union(Binding& binding, const PgQuery__SelectStmt& select) {
-  if (select.op == PG_QUERY__SET_OPERATION__SETOP_INTERSECT) throw not_supported("INTERSECT");
-  if (select.op == PG_QUERY__SET_OPERATION__SETOP_EXCEPT) throw not_supported("EXCEPT");
-  Builder& b = binding.b;
-  Relation left = bind_query(binding, *select.larg);
-  Relation right = bind_query(binding, *select.rarg);
-  if (left.outputs.size() != right.outputs.size()) {
-    throw SqlError(sqlstate::syntax_error, "each UNION query must have the same number of columns");
+Rel distinct(Builder& b, Rel rel, const ColumnList& columns) {
+  return columns.empty() ? b.limit(rel, {}, 0, 1) : b.aggregate(rel, ColumnSet(columns), {});
+}
+
+// With ALL, the nth copy of a row on the left is matched with the nth on the right.
+Rel match_rows(Builder& b, std::array<Rel, 2> sides, const std::vector<ColumnList>& columns, JoinKind kind,
+               bool keeps_copies) {
+  Conjuncts on;
+  for (size_t i = 0; i < columns[0].size(); ++i)
+    on.add(b.call(function_name::is_not_distinct, {b.column(columns[0][i]), b.column(columns[1][i])}));
+  if (!keeps_copies) return distinct(b, b.join(sides[0], sides[1], kind, on), columns[0]);
+  on.add(b.call("=", {b.rank(sides[0], "row_number", ascending(columns[0]), {}),
+                      b.rank(sides[1], "row_number", ascending(columns[1]), {})}));
+  return b.join(sides[0], sides[1], kind, on);
+}
+
+Relation bind_body(const Binding& binding, const PgQuery__SelectStmt& select, const UnionBinder& bind_union) {
+  // The rows of a WITH query are never locked.
+  auto has_locks = [&](const Node* item) {
+    return item->node_case != PG_QUERY__NODE__NODE_RANGE_VAR || *item->range_var->schemaname != '\0' ||
+           !WithClause::has(binding, item->range_var->relname);
+  };
+  if (select.n_locking_clause > 0 &&
+      (select.n_from_clause == 0 || std::ranges::any_of(Nodes(select.from_clause, select.n_from_clause), has_locks))) {
+    throw read_only("SELECT FOR UPDATE or FOR SHARE");
   }
+  if (select.n_values_lists > 0)
+    return SelectBinder(binding, select, bind_values(binding, {select.values_lists, select.n_values_lists}))
+        .bind_tail();
+  if (select.op == PG_QUERY__SET_OPERATION__SETOP_NONE)
+    return SelectBinder(binding, select, bind_from(binding, {select.from_clause, select.n_from_clause})).bind_select();
+  if (bind_union) return SelectBinder(binding, select, bind_union(binding)).bind_tail();
+  Relation left = bind_query(binding, *select.larg);
+  return SelectBinder(binding, select, combine(binding.b, select, std::move(left), bind_query(binding, *select.rarg)))
+      .bind_tail();
+}
+
+}  // namespace
+
+Binding Binding::inside(Correlation& correlation) const {
+  Binding inner = *this;
+  inner.outer = &correlation;
+  return inner;
+}
+
+std::vector<Identifier> Binding::name_of(const PgQuery__ColumnRef& reference) const {
+  if (reference.n_fields > 4) throw SqlError(sqlstate::syntax_error, "improper qualified name (too many dotted names)");
+  std::vector<Identifier> parts;
+  for (const Node* part : Nodes(reference.fields, reference.n_fields)) {
+    if (part->node_case != PG_QUERY__NODE__NODE_STRING) break;
+    parts.push_back({part->string->sval, statement.tree->is_quoted(reference.location, parts.size())});
+  }
+  return parts;
+}
+
+FromClause as_from_clause(Builder& b, Rel rel, const ColumnList& columns) {
+  return {rel, {.fields = map_to_vector(columns, [&](ColumnId column) {
+                  return Field{b.columns()[column].name, b.column(column)};
+                })}};
+}
+
+FromClause combine(Builder& b, const PgQuery__SelectStmt& select, Relation left, Relation right) {
+  const bool is_union = select.op == PG_QUERY__SET_OPERATION__SETOP_UNION;
+  const bool is_except = select.op == PG_QUERY__SET_OPERATION__SETOP_EXCEPT;
+  const std::string_view construct = is_union ? "UNION" : is_except ? "EXCEPT" : "INTERSECT";
+  if (left.outputs.size() != right.outputs.size())
+    throw SqlError(sqlstate::syntax_error, "each {} query must have the same number of columns", construct);
 
   Union all;
   for (size_t i = 0; i < left.outputs.size(); ++i) {
     std::array both{left.outputs[i].value, right.outputs[i].value};
-    all.outputs.push_back(b.new_column({left.outputs[i].name, unify(b, both, "UNION")}));
+    all.outputs.push_back(b.new_column({left.outputs[i].name, unify(b, both, construct)}));
+    if (!is_union || select.all == 0) check_comparable(both[0].type());
     left.outputs[i].value = both[0];
     right.outputs[i].value = both[1];
   }
@@ -53,12 +107,12 @@ FromClause bind_union(Binding& binding, const PgQuery__SelectStmt& select) {
     all.sources.push_back(compute(b, side->rel, side->outputs));
     all.inputs.push_back(side->rel);
   }
-  Rel rel = b.make(all);
-  if (select.all == 0) rel = all.outputs.empty() ? b.limit(rel, {}, 0, 1) : b.aggregate(rel, rel.columns(), {});
-  return as_from_clause(b, rel, all.outputs);
+  if (is_union)
+    return as_from_clause(b, select.all != 0 ? b.make(all) : distinct(b, b.make(all), all.outputs), all.outputs);
+  return {
+      match_rows(b, {left.rel, right.rel}, all.sources, is_except ? JoinKind::anti : JoinKind::semi, select.all != 0),
+      {.fields = left.outputs}};
 }
-
-}  // namespace
 
 ColumnList compute(Builder& b, Rel& rel, std::span<Field> fields) {
   std::vector<Assignment> computed;
@@ -75,23 +129,17 @@ ColumnList compute(Builder& b, Rel& rel, std::span<Field> fields) {
   return columns;
 }
 
-Relation bind_query(Binding& binding, const PgQuery__SelectStmt& select) {
-  if (select.with_clause != nullptr) throw not_supported("WITH").at(select.with_clause->location);
+Relation bind_query(const Binding& binding, const PgQuery__SelectStmt& select, const UnionBinder& bind_union) {
   if (select.into_clause != nullptr) throw read_only("SELECT INTO");
-  if (select.n_locking_clause > 0) throw read_only("SELECT FOR UPDATE or FOR SHARE");
-  if (select.n_values_lists > 0) {
-    return SelectBinder(binding, select, bind_values(binding, {select.values_lists, select.n_values_lists}))
-        .bind_tail();
-  }
-  if (select.op != PG_QUERY__SET_OPERATION__SETOP_NONE) {
-    return SelectBinder(binding, select, bind_union(binding, select)).bind_tail();
-  }
-  return SelectBinder(binding, select, bind_from(binding, {select.from_clause, select.n_from_clause})).bind_select();
+
+  if (select.with_clause == nullptr) return bind_body(binding, select, bind_union);
+  WithClause with(binding, select);
+  return with.around(bind_body(with.binding(), select, bind_union));
 }
 
 Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog, std::span<const Value> parameters) {
-  Binding binding{b, catalog, *select.tree, parameters};
-  Relation relation = bind_query(binding, *select.syntax);
+  StatementState state;
+  Relation relation = bind_query({b, catalog, state, select, parameters}, *select.syntax);
   ColumnList outputs = compute(b, relation.rel, relation.outputs);
   return {relation.rel, outputs, map_to_vector(relation.outputs, &Field::name), relation.order};
 }

@@ -8,11 +8,24 @@
 
 namespace tufa {
 
+struct View;
+
 /// `table`, `source.table` or `source.schema.table`.
 struct TableName {
   std::optional<Identifier> source;
   std::optional<Identifier> schema;
   Identifier table;
+  const View* within = nullptr;
+};
+
+/// A query with a name. It is bound afresh for each statement, so it follows changes to its tables.
+struct View {
+  std::string name;
+  std::vector<std::string> column_names;  // For its first columns.
+  SelectStatement select;
+  /// Where the names in it are looked for: among these temporary views, the configured ones, then these sources.
+  std::vector<std::string> temporary_views;
+  std::vector<Identifier> search_path;
 };
 
 class Catalog {
@@ -20,6 +33,8 @@ class Catalog {
   virtual ~Catalog() = default;
   /// Throws if there is no such table.
   virtual TablePtr find_table(const TableName& name) = 0;
+  /// Asked first.
+  virtual const View* find_view(const TableName& /*name*/) { return nullptr; }
 };
 
 /// Resolves names and types by PostgreSQL's rules, and gives the query as algebra.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "sql/binder.h"
 #include "sql/parse_tree.h"
 #include "sql/scope.h"
@@ -8,14 +10,27 @@
 
 namespace tufa {
 
-/// The state of binding one statement.
+class Correlation;
+class WithClause;
+
+struct StatementState {
+  size_t from_items = 0;
+  std::vector<const View*> open_views;
+  std::map<const PgQuery__SubLink*, std::string> subquery_names;
+};
+
+/// Where in a statement the binder is. A copy is changed for a part that sees more.
 struct Binding {
   Builder& b;
   Catalog& catalog;
-  const ParseTree& tree;
+  StatementState& state;
+  const SelectStatement& statement;
   std::span<const Value> parameters;
-  size_t from_items = 0;
+  const View* view = nullptr;
+  Correlation* outer = nullptr;
+  WithClause* with = nullptr;
 
+  Binding inside(Correlation& correlation) const;
   /// The parts of a column reference, without a final *.
   std::vector<Identifier> name_of(const PgQuery__ColumnRef& reference) const;
 };
@@ -33,11 +48,17 @@ struct FromClause {
   Ordering order;  // That of a lone derived table, which users expect a plain outer query to keep.
 };
 
-Relation bind_query(Binding& binding, const PgQuery__SelectStmt& select);
-FromClause bind_from(Binding& binding, Nodes items);
+/// Binds the union that a query is, in place of the usual way.
+using UnionBinder = std::function<FromClause(const Binding&)>;
+
+Relation bind_query(const Binding& binding, const PgQuery__SelectStmt& select, const UnionBinder& bind_union = nullptr);
+FromClause bind_from(const Binding& binding, Nodes items);
+/// UNION, INTERSECT or EXCEPT.
+FromClause combine(Builder& b, const PgQuery__SelectStmt& select, Relation left, Relation right);
+FromClause as_from_clause(Builder& b, Rel rel, const ColumnList& columns);
 Type bind_type(const PgQuery__TypeName& name);
-/// What PostgreSQL calls an output column that has no alias.
-std::string default_column_name(const Node& expression);
+/// What PostgreSQL calls an output column that has no alias. The expression must have been bound.
+std::string default_column_name(const Binding& binding, const Node& expression);
 
 /// Makes a column of each field that is not one yet, by a projection over `rel`. A literal of unknown type is text.
 ColumnList compute(Builder& b, Rel& rel, std::span<Field> fields);

@@ -3,17 +3,38 @@
 namespace tufa {
 namespace {
 
+std::optional<std::string> last_name(Nodes parts) {
+  auto last = std::find_if(parts.rbegin(), parts.rend(),
+                           [](const Node* part) { return part->node_case == PG_QUERY__NODE__NODE_STRING; });
+  return last == parts.rend() ? std::nullopt : std::optional<std::string>((*last)->string->sval);
+}
+
 /// The name of a column or function, which shows through casts and the ELSE of a CASE.
-std::optional<std::string> own_name(const Node* node) {
+std::optional<std::string> own_name(const Binding& binding, const Node* node) {
   if (node == nullptr) return std::nullopt;
   switch (node->node_case) {
-    case PG_QUERY__NODE__NODE_COLUMN_REF: return node->column_ref->fields[node->column_ref->n_fields - 1]->string->sval;
+    case PG_QUERY__NODE__NODE_COLUMN_REF: return last_name({node->column_ref->fields, node->column_ref->n_fields});
+    case PG_QUERY__NODE__NODE_A_INDIRECTION: {
+      std::optional<std::string> field =
+          last_name({node->a_indirection->indirection, node->a_indirection->n_indirection});
+      return field ? field : own_name(binding, node->a_indirection->arg);
+    }
+    case PG_QUERY__NODE__NODE_SUB_LINK:
+      if (node->sub_link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXISTS_SUBLINK) return "exists";
+      if (node->sub_link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__ARRAY_SUBLINK) return "array";
+      return node->sub_link->testexpr == nullptr ? std::optional(binding.state.subquery_names.at(node->sub_link))
+                                                 : std::nullopt;
+    case PG_QUERY__NODE__NODE_A_ARRAY_EXPR: return "array";
+    case PG_QUERY__NODE__NODE_ROW_EXPR: return "row";
+    case PG_QUERY__NODE__NODE_MIN_MAX_EXPR:
+      return node->min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_GREATEST ? "greatest" : "least";
+    case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: return own_name(binding, node->collate_clause->arg);
     case PG_QUERY__NODE__NODE_FUNC_CALL:
       return strings_of({node->func_call->funcname, node->func_call->n_funcname}).back();
     case PG_QUERY__NODE__NODE_GROUPING_FUNC: return "grouping";
     case PG_QUERY__NODE__NODE_COALESCE_EXPR: return "coalesce";
-    case PG_QUERY__NODE__NODE_TYPE_CAST: return own_name(node->type_cast->arg);
-    case PG_QUERY__NODE__NODE_CASE_EXPR: return own_name(node->case_expr->defresult);
+    case PG_QUERY__NODE__NODE_TYPE_CAST: return own_name(binding, node->type_cast->arg);
+    case PG_QUERY__NODE__NODE_CASE_EXPR: return own_name(binding, node->case_expr->defresult);
     case PG_QUERY__NODE__NODE_A_EXPR:
       if (node->a_expr->kind == PG_QUERY__A__EXPR__KIND__AEXPR_NULLIF) return "nullif";
       return std::nullopt;
@@ -22,6 +43,8 @@ std::optional<std::string> own_name(const Node* node) {
         case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_DATE: return "current_date";
         case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP:
         case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP_N: return "localtimestamp";
+        case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME:
+        case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME_N: return "localtime";
         default: return "current_timestamp";
       }
     default: return std::nullopt;
@@ -30,8 +53,8 @@ std::optional<std::string> own_name(const Node* node) {
 
 }  // namespace
 
-std::string default_column_name(const Node& expression) {
-  if (std::optional<std::string> name = own_name(&expression)) return *name;
+std::string default_column_name(const Binding& binding, const Node& expression) {
+  if (std::optional<std::string> name = own_name(binding, &expression)) return *name;
   if (expression.node_case == PG_QUERY__NODE__NODE_TYPE_CAST) {
     const PgQuery__TypeName& type = *expression.type_cast->type_name;
     return strings_of({type.names, type.n_names}).back();

@@ -17,20 +17,6 @@ Value number_from(std::string_view text) {
   return std::in_range<int32_t>(whole) ? Value::of(static_cast<int32_t>(whole)) : Value::of(whole);
 }
 
-/// For an operand that is written once and evaluated several times.
-Expr repeatable(Expr operand, std::string_view construct) {
-  if (operand.is_volatile()) throw not_supported(fmt::format("a volatile operand of {}", construct));
-  return operand;
-}
-
-Nodes items_of(const Node& list) { return {list.list->items, list.list->n_items}; }
-
-void check_implemented(const Functions& functions, std::string_view name) {
-  if (functions.overloads(name).empty() && postgres_has_function_or_operator(name)) {
-    throw not_supported(fmt::format("{} {}", is_operator_name(name) ? "operator" : "function", name));
-  }
-}
-
 }  // namespace
 
 Type unify(Builder& b, std::span<Expr> values, std::string_view construct) {
@@ -41,14 +27,27 @@ Type unify(Builder& b, std::span<Expr> values, std::string_view construct) {
 
 Expr typed(Builder& b, Expr value) { return value.type().id == TypeId::unknown ? b.cast(value, TypeId::text) : value; }
 
-std::vector<Identifier> Binding::name_of(const PgQuery__ColumnRef& reference) const {
-  if (reference.n_fields > 4) throw SqlError(sqlstate::syntax_error, "improper qualified name (too many dotted names)");
-  std::vector<Identifier> parts;
-  for (const Node* part : Nodes(reference.fields, reference.n_fields)) {
-    if (part->node_case != PG_QUERY__NODE__NODE_STRING) break;
-    parts.push_back({part->string->sval, tree.is_quoted(reference.location, parts.size())});
+void check_implemented(const Functions& functions, std::string_view name) {
+  if (functions.overloads(name).empty() && postgres_has_function_or_operator(name)) {
+    throw not_supported(fmt::format("{} {}", is_operator_name(name) ? "operator" : "function", name));
   }
-  return parts;
+}
+
+ColumnSet PendingCalls::window_results() const {
+  ColumnSet results;
+  for (const Window& window : windows) results |= ColumnSet(map_to_vector(window.calls, &WindowCall::column));
+  return results;
+}
+
+ColumnSet PendingCalls::set_results() const { return ColumnSet(map_to_vector(sets, &SetCall::column)); }
+
+SortKey sort_key(const PgQuery__SortBy& syntax, ColumnId column) {
+  const std::string by = syntax.n_use_op > 0 ? builtin_name({syntax.use_op, syntax.n_use_op}) : "<";
+  if (by != "<" && by != ">") throw not_supported("ORDER BY ... USING " + by).at(syntax.location);
+  const bool descending = by == ">" || syntax.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC;
+  const bool is_default = syntax.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_DEFAULT;
+  return {column, descending,
+          is_default ? descending : syntax.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST};
 }
 
 Expr ExpressionBinder::bind(const Node& node) {
@@ -83,13 +82,27 @@ Expr ExpressionBinder::dispatch(const Node& node) {
     case PG_QUERY__NODE__NODE_BOOLEAN_TEST: return truth_test(*node.boolean_test);
     case PG_QUERY__NODE__NODE_CASE_EXPR: return case_when(*node.case_expr);
     case PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION: return current_time(*node.sqlvalue_function);
-    case PG_QUERY__NODE__NODE_GROUPING_FUNC: return grouping(*node.grouping_func);
+    case PG_QUERY__NODE__NODE_GROUPING_FUNC:
+      return grouping(within("GROUPING").bind_all({node.grouping_func->args, node.grouping_func->n_args}));
     case PG_QUERY__NODE__NODE_FUNC_CALL: return function_call(*node.func_call);
     case PG_QUERY__NODE__NODE_COALESCE_EXPR: {
       std::vector<Expr> choices = bind_all({node.coalesce_expr->args, node.coalesce_expr->n_args});
       Type type = unify(b_, choices, "COALESCE");
-      return b_.special_form(ExprKind::coalesce, type, choices);
+      return conditional(ExprKind::coalesce, type, choices);
     }
+    case PG_QUERY__NODE__NODE_MIN_MAX_EXPR: {
+      const bool is_greatest = node.min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_GREATEST;
+      std::vector<Expr> choices = bind_all({node.min_max_expr->args, node.min_max_expr->n_args});
+      check_comparable(unify(b_, choices, is_greatest ? "GREATEST" : "LEAST"));
+      return b_.call(is_greatest ? "greatest" : "least", choices);
+    }
+    case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: return collate(*node.collate_clause);
+    case PG_QUERY__NODE__NODE_A_ARRAY_EXPR: return array(*node.a_array_expr, std::nullopt);
+    case PG_QUERY__NODE__NODE_ROW_EXPR: return row(*node.row_expr);
+    case PG_QUERY__NODE__NODE_A_INDIRECTION:
+      return indirection(*node.a_indirection->arg,
+                         {node.a_indirection->indirection, node.a_indirection->n_indirection});
+    case PG_QUERY__NODE__NODE_SUB_LINK: return subquery(node);
     default: throw unsupported_node(node);
   }
 }
@@ -114,105 +127,29 @@ Expr ExpressionBinder::parameter(int number) {
   return b_.constant(binding_.parameters[number - 1]);
 }
 
-Expr ExpressionBinder::column(const PgQuery__ColumnRef& reference) {
-  std::vector<Identifier> name = binding_.name_of(reference);
-  if (name.size() < reference.n_fields) throw not_supported("a whole row as a value");
-  Expr value = scope_.field(name).value;
-  if (aggregates_ != nullptr) {
-    for (ColumnId column : value.columns().list()) aggregates_->plain_references.emplace(column, reference.location);
-  }
-  return value;
-}
-
 Expr ExpressionBinder::cast(const PgQuery__TypeCast& cast) {
   Type type = bind_type(*cast.type_name);
-  Expr value = bind(*cast.arg);
+  const bool is_constructor = is_array(type.id) && cast.arg->node_case == PG_QUERY__NODE__NODE_A_ARRAY_EXPR;
+  Expr value = is_constructor ? array(*cast.arg->a_array_expr, type) : bind(*cast.arg);
   bool is_literal = value.type().id == TypeId::unknown;
   return located(is_literal ? location_of(*cast.arg) : cast.location, [&] { return b_.cast(value, type); });
 }
 
-Expr ExpressionBinder::operation(const PgQuery__AExpr& operation) {
-  std::string name = builtin_name({operation.name, operation.n_name});
-  if (operation.lexpr == nullptr) return apply_operator(name, {bind(*operation.rexpr)});
-  Expr left = bind(*operation.lexpr);
-  const Node& right = *operation.rexpr;
-  auto negated_if = [&](bool negated, Expr condition) { return negated ? b_.negation(condition) : condition; };
-  switch (operation.kind) {
-    case PG_QUERY__A__EXPR__KIND__AEXPR_OP:
-    case PG_QUERY__A__EXPR__KIND__AEXPR_LIKE:
-    case PG_QUERY__A__EXPR__KIND__AEXPR_ILIKE: break;
-    case PG_QUERY__A__EXPR__KIND__AEXPR_DISTINCT: return distinctness(left, bind(right), true);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_DISTINCT: return distinctness(left, bind(right), false);
-    case PG_QUERY__A__EXPR__KIND__AEXPR_NULLIF: return null_if(left, bind(right));
-    case PG_QUERY__A__EXPR__KIND__AEXPR_IN: return negated_if(name == "<>", in_list(left, items_of(right)));
-    case PG_QUERY__A__EXPR__KIND__AEXPR_BETWEEN:
-    case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_BETWEEN:
-    case PG_QUERY__A__EXPR__KIND__AEXPR_BETWEEN_SYM:
-    case PG_QUERY__A__EXPR__KIND__AEXPR_NOT_BETWEEN_SYM:
-      return negated_if(name.starts_with("NOT"), between(left, items_of(right), name.ends_with("SYMMETRIC")));
-    case PG_QUERY__A__EXPR__KIND__AEXPR_SIMILAR: throw not_supported("SIMILAR TO");
-    default: throw not_supported("ANY or ALL");
-  }
-  Expr right_value = bind(right);
-  try {
-    return apply_operator(name, {left, right_value});
-  } catch (SqlError& error) {
-    if (error.state.error_class() != sqlstate::data_exception.error_class()) throw;
-    throw std::move(error).at(location_of(left.type().id == TypeId::unknown ? *operation.lexpr : right));
-  }
+// All text is in byte order already.
+Expr ExpressionBinder::collate(const PgQuery__CollateClause& clause) {
+  const std::string name = builtin_name({clause.collname, clause.n_collname});
+  if (name != "C" && name != "POSIX" && name != "ucs_basic" && name != "default")
+    throw not_supported(fmt::format(R"(collation "{}")", name));
+  const Expr value = bind(*clause.arg);
+  const TypeCategory category = info(element_of(value.type().id)).category;
+  if (category == TypeCategory::string || category == TypeCategory::unknown) return value;
+  throw SqlError(sqlstate::datatype_mismatch, "collations are not supported by type {}", value.type().to_string());
 }
 
-Expr ExpressionBinder::apply_operator(std::string_view name, std::vector<Expr> args) {
-  if (name.starts_with("!~~")) return b_.negation(apply_operator(name.substr(1), std::move(args)));
-  check_implemented(b_.functions(), name);
-  return b_.call(name, std::move(args));
-}
-
-Expr ExpressionBinder::distinctness(Expr left, Expr right, bool distinct) {
-  std::vector args{left, right};
-  b_.resolve("=", args);
-  return b_.call(distinct ? function_name::is_distinct : function_name::is_not_distinct, args);
-}
-
-Expr ExpressionBinder::between(Expr value, Nodes bounds, bool symmetric) {
-  auto within = [&](Expr low, Expr high) {
-    return b_.conjunction({b_.call(">=", {value, low}), b_.call("<=", {value, high})});
-  };
-  std::vector<Expr> limits = bind_all(bounds);
-  return symmetric ? b_.disjunction({within(limits[0], limits[1]), within(limits[1], limits[0])})
-                   : within(limits[0], limits[1]);
-}
-
-// As in PostgreSQL, the items that read no column are brought to one type if they have one. The rest are compared one
-// by one.
-Expr ExpressionBinder::in_list(Expr value, Nodes items) {
-  std::vector<Expr> fixed{value};
-  std::vector<Expr> others;
-  for (Expr item : bind_all(items)) (item.columns().empty() && !item.is_volatile() ? fixed : others).push_back(item);
-
-  std::vector<Expr> tests;
-  std::optional<Type> type = find_common_type(b_.functions(), map_to_vector(fixed, &Expr::type));
-  if (type && fixed.size() > 2) {
-    std::vector sample{value, b_.null(type->id)};
-    TypeId compared_as = b_.resolve("=", sample).parameters[1];
-    for (Expr& item : std::span(fixed).subspan(1)) item = b_.cast(b_.cast(item, type->id), compared_as);
-    fixed[0] = sample[0];
-    tests.push_back(b_.special_form(ExprKind::in_list, TypeId::boolean, fixed));
-  } else {
-    others.insert(others.begin(), fixed.begin() + 1, fixed.end());
-  }
-  for (Expr item : others) tests.push_back(b_.call("=", {value, item}));
-  return b_.disjunction(tests);
-}
-
-Expr ExpressionBinder::null_if(Expr value, Expr other) {
-  Expr equal = b_.call("=", {repeatable(value, "NULLIF"), other});
-  // PostgreSQL has comparisons across the types of these families, and so casts neither side.
-  bool keeps_type = std::ranges::any_of(std::array{integer_types, float_types, datetime_types}, [&](TypeSet family) {
-    return family.contains(value.type().id) && family.contains(equal[0].type().id);
-  });
-  Expr result = keeps_type ? value : equal[0];
-  return b_.special_form(ExprKind::case_when, result.type(), {equal, b_.null(result.type()), result});
+Expr ExpressionBinder::conditional(ExprKind kind, Type type, std::vector<Expr> args) {
+  if (calls_ != nullptr && columns_of(args).intersects(calls_->set_results()))
+    throw not_supported("a set-returning function in CASE or COALESCE");
+  return b_.special_form(kind, type, std::move(args));
 }
 
 Expr ExpressionBinder::connective(const PgQuery__BoolExpr& connective) {
@@ -227,28 +164,10 @@ Expr ExpressionBinder::connective(const PgQuery__BoolExpr& connective) {
                          conditions(is_and ? "AND" : "OR"));
 }
 
-Expr ExpressionBinder::null_test(const PgQuery__NullTest& test) {
-  bool wants_null = test.nulltesttype == PG_QUERY__NULL_TEST_TYPE__IS_NULL;
-  return b_.call(wants_null ? function_name::is_null : function_name::is_not_null, {bind(*test.arg)});
-}
-
-Expr ExpressionBinder::truth_test(const PgQuery__BooleanTest& test) {
-  auto is = [&](std::string_view construct, Expr truth) {
-    return distinctness(bind_as(*test.arg, TypeId::boolean, construct), truth, construct.starts_with("IS NOT"));
-  };
-  switch (test.booltesttype) {
-    case PG_QUERY__BOOL_TEST_TYPE__IS_TRUE: return is("IS TRUE", b_.boolean(true));
-    case PG_QUERY__BOOL_TEST_TYPE__IS_NOT_TRUE: return is("IS NOT TRUE", b_.boolean(true));
-    case PG_QUERY__BOOL_TEST_TYPE__IS_FALSE: return is("IS FALSE", b_.boolean(false));
-    case PG_QUERY__BOOL_TEST_TYPE__IS_NOT_FALSE: return is("IS NOT FALSE", b_.boolean(false));
-    case PG_QUERY__BOOL_TEST_TYPE__IS_UNKNOWN: return is("IS UNKNOWN", b_.null(TypeId::boolean));
-    default: return is("IS NOT UNKNOWN", b_.null(TypeId::boolean));
-  }
-}
-
 Expr ExpressionBinder::case_when(const PgQuery__CaseExpr& choice) {
   std::optional<Expr> subject;
-  if (choice.arg != nullptr) subject = repeatable(typed(b_, bind(*choice.arg)), "CASE");
+  if (choice.arg != nullptr) subject = typed(b_, bind(*choice.arg));
+  if (subject && subject->is_volatile() && choice.n_args > 1) throw not_supported("a volatile operand of CASE");
 
   std::vector<Expr> conditions;
   // ELSE comes first, since it has the first say in the result's type.
@@ -263,7 +182,7 @@ Expr ExpressionBinder::case_when(const PgQuery__CaseExpr& choice) {
   std::vector<Expr> args;
   for (size_t i = 0; i < conditions.size(); ++i) args.insert(args.end(), {conditions[i], results[i + 1]});
   args.push_back(results[0]);
-  return b_.special_form(ExprKind::case_when, type, args);
+  return conditional(ExprKind::case_when, type, args);
 }
 
 Expr ExpressionBinder::current_time(const PgQuery__SQLValueFunction& function) {
@@ -276,58 +195,10 @@ Expr ExpressionBinder::current_time(const PgQuery__SQLValueFunction& function) {
       return b_.cast(now, {TypeId::timestamptz, decimals});
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP:
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP_N: return b_.cast(now, {TypeId::timestamp, decimals});
-    default: throw not_supported(to_upper(binding_.tree.token_at(function.location)));
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME:
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME_N: return b_.cast(now, {TypeId::time, decimals});
+    default: throw not_supported(to_upper(binding_.statement.tree->token_at(function.location)));
   }
-}
-
-Expr ExpressionBinder::grouping(const PgQuery__GroupingFunc& call) {
-  constexpr size_t bits_in_an_integer = 31;
-  if (aggregates_ == nullptr)
-    throw SqlError(sqlstate::grouping_error, "grouping operations are not allowed in {}", clause_);
-  if (call.n_args > bits_in_an_integer)
-    throw SqlError(sqlstate::too_many_arguments, "GROUPING must have fewer than 32 arguments");
-  std::vector<Expr> args = ExpressionBinder(binding_, scope_, "GROUPING").bind_all({call.args, call.n_args});
-  for (const auto& [column, earlier] : aggregates_->groupings) {
-    if (earlier == args) return b_.column(column);
-  }
-  return b_.column(aggregates_->groupings.emplace(b_.new_column({"grouping", TypeId::int4}), args).first->first);
-}
-
-Expr ExpressionBinder::function_call(const PgQuery__FuncCall& call) {
-  std::string name = builtin_name({call.funcname, call.n_funcname});
-  if (call.over != nullptr) throw not_supported("a window function");
-  if (call.func_variadic != 0) throw not_supported("VARIADIC");
-  check_implemented(b_.functions(), name);
-  auto overloads = b_.functions().overloads(name);
-  if (!overloads.empty() && overloads[0].function->is_aggregate()) return aggregate_call(name, call);
-  if (call.agg_star != 0 || call.agg_distinct != 0 || call.agg_filter != nullptr || call.n_agg_order > 0) {
-    throw SqlError(sqlstate::wrong_object_type, "{} is not an aggregate function", name);
-  }
-  std::vector<Expr> args = bind_all({call.args, call.n_args});
-  std::optional<TypeId> type = type_named(name);
-  return type && type != TypeId::unknown && args.size() == 1 ? b_.cast(args[0], *type) : b_.call(name, args);
-}
-
-Expr ExpressionBinder::aggregate_call(const std::string& name, const PgQuery__FuncCall& call) {
-  if (aggregates_ == nullptr)
-    throw SqlError(sqlstate::grouping_error, "aggregate functions are not allowed in {}", clause_);
-  if (call.n_agg_order > 0) throw not_supported("ORDER BY in an aggregate");
-
-  AggregateCall bound{.distinct = call.agg_distinct != 0};
-  bound.args = ExpressionBinder(binding_, scope_, "the argument of an aggregate").bind_all({call.args, call.n_args});
-  bound.function = &b_.resolve(name, bound.args);
-  if (bound.args.empty() && call.agg_star == 0) {
-    throw SqlError(sqlstate::wrong_object_type, "{}(*) must be used to call a parameterless aggregate function", name);
-  }
-  if (call.agg_filter != nullptr)
-    bound.filter = ExpressionBinder(binding_, scope_, "FILTER").bind_condition(*call.agg_filter);
-
-  for (const AggregateCall& earlier : aggregates_->calls) {
-    bound.column = earlier.column;
-    if (bound == earlier) return b_.column(earlier.column);
-  }
-  bound.column = b_.new_column({name, bound.function->result});
-  return b_.column(aggregates_->calls.emplace_back(std::move(bound)).column);
 }
 
 }  // namespace tufa

@@ -1,5 +1,7 @@
 #include "core/lists.h"
 #include "sql/expression_binder.h"
+#include "sql/from_function.h"
+#include "sql/with_clause.h"
 
 namespace tufa {
 namespace {
@@ -7,35 +9,61 @@ namespace {
 // The passes over a plan recurse once for each join.
 constexpr size_t max_from_items = 1000;
 
-FromClause bind_item(Binding& binding, const Node& item);
+FromClause bind_item(const Binding& binding, const Node& item);
 
 Range aliased(Range range, const PgQuery__Alias* alias) {
   if (alias == nullptr) return range;
   range.name = alias->aliasname;
   range.source.clear();
-  if (alias->n_colnames > range.fields.size()) {
-    throw SqlError(sqlstate::invalid_column_reference,
-                   R"(table "{}" has {} columns available but {} columns specified)", range.name, range.fields.size(),
-                   alias->n_colnames);
-  }
-  for (size_t i = 0; i < alias->n_colnames; ++i) range.fields[i].name = alias->colnames[i]->string->sval;
+  rename_fields(range.fields, strings_of({alias->colnames, alias->n_colnames}), range.name);
   return range;
 }
 
-TableName table_name(const ParseTree& tree, const PgQuery__RangeVar& reference) {
+TableName table_name(const Binding& binding, const PgQuery__RangeVar& reference) {
   std::vector<Identifier> parts;
   for (std::string_view part : {reference.catalogname, reference.schemaname, reference.relname}) {
-    if (!part.empty()) parts.push_back({std::string(part), tree.is_quoted(reference.location, parts.size())});
+    if (!part.empty())
+      parts.push_back({std::string(part), binding.statement.tree->is_quoted(reference.location, parts.size())});
   }
-  TableName name{.table = parts.back()};
+  TableName name{.table = parts.back(), .within = binding.view};
   if (parts.size() > 1) name.source = parts[0];
   if (parts.size() > 2) name.schema = parts[1];
   return name;
 }
 
-FromClause bind_table(Binding& binding, const PgQuery__RangeVar& reference) {
+FromClause as_range(Builder& b, Relation relation, std::string name, const PgQuery__Alias* alias) {
+  Range range = aliased({std::move(name), relation.outputs}, alias);
+  compute(b, relation.rel, range.fields);
+  return {relation.rel, Scope::of(std::move(range)), relation.order};
+}
+
+Relation bind_view(const Binding& binding, const View& view) {
+  std::vector<const View*>& open = binding.state.open_views;
+  if (contains(open, &view))
+    throw SqlError(sqlstate::invalid_object_definition, R"(infinite recursion detected in view "{}")", view.name);
+  open.push_back(&view);
+  try {
+    Relation relation =
+        bind_query({binding.b, binding.catalog, binding.state, view.select, {}, &view}, *view.select.syntax);
+    rename_fields(relation.outputs, view.column_names, view.name);
+    open.pop_back();
+    return relation;
+  } catch (SqlError& error) {
+    error.offset.reset();  // It was in the view's text.
+    if (error.detail.empty()) error.detail = fmt::format(R"(This is in view "{}".)", view.name);
+    throw;
+  }
+}
+
+FromClause bind_table(const Binding& binding, const PgQuery__RangeVar& reference) {
   if (reference.inh == 0) throw not_supported("ONLY");
-  TablePtr table = binding.catalog.find_table(table_name(binding.tree, reference));
+  const TableName name = table_name(binding, reference);
+  if (std::optional<Relation> common = name.source ? std::nullopt : WithClause::read(binding, name.table.text)) {
+    return as_range(binding.b, *common, name.table.text, reference.alias);
+  }
+  if (const View* view = binding.catalog.find_view(name))
+    return as_range(binding.b, bind_view(binding, *view), view->name, reference.alias);
+  TablePtr table = binding.catalog.find_table(name);
   Rel scan = binding.b.scan(table, reference.alias != nullptr ? reference.alias->aliasname : table->name);
   const ColumnList& columns = scan.as<Scan>()->outputs;
 
@@ -46,12 +74,66 @@ FromClause bind_table(Binding& binding, const PgQuery__RangeVar& reference) {
   return {scan, Scope::of(aliased(std::move(range), reference.alias))};
 }
 
-FromClause bind_derived_table(Binding& binding, const PgQuery__RangeSubselect& derived) {
-  if (derived.lateral != 0) throw not_supported("LATERAL");
-  Relation relation = bind_query(binding, *derived.subquery->select_stmt);
-  Range range = aliased({.fields = relation.outputs}, derived.alias);
-  compute(binding.b, relation.rel, range.fields);
-  return {relation.rel, Scope::of(std::move(range)), relation.order};
+bool may_look_sideways(const Node& item) {
+  if (item.node_case == PG_QUERY__NODE__NODE_JOIN_EXPR)
+    return may_look_sideways(*item.join_expr->larg) || may_look_sideways(*item.join_expr->rarg);
+  return item.node_case == PG_QUERY__NODE__NODE_RANGE_FUNCTION ||
+         (item.node_case == PG_QUERY__NODE__NODE_RANGE_SUBSELECT && item.range_subselect->lateral != 0);
+}
+
+/// An item of FROM, which may use the columns of those on its left.
+class RightItem {
+ public:
+  RightItem(const Binding& binding, const Scope& left, const Node& item, bool may_be_lateral)
+      : b_(binding.b),
+        on_the_left_(binding, left, "FROM"),
+        border_(on_the_left_, true),
+        from(bind_item(may_be_lateral && may_look_sideways(item) ? binding.inside(border_) : binding, item)) {}
+
+  Rel joined_to(Rel left, JoinKind kind, const Conjuncts& on) {
+    if (!border_.is_crossed()) return b_.join(left, from.rel, kind, on);
+    const bool is_inner = kind == JoinKind::inner;
+    const Expr inside = b_.replace(b_.conjunction(is_inner ? Conjuncts() : on), [&](Expr part) {
+      const bool is_outer = part.as_parameter() || (part.as_column() && !from.rel.columns().contains(part.columns()));
+      return is_outer ? std::optional(border_.capture(part)) : std::nullopt;
+    });
+    const Rel lateral = b_.make(
+        Lateral{left, border_.close(Subquery::Kind::rows, b_.filter(from.rel, inside)), from.rel.columns(), !is_inner});
+    return is_inner ? b_.filter(lateral, on) : lateral;
+  }
+
+ private:
+  Builder& b_;
+  ExpressionBinder on_the_left_;
+  Correlation border_;
+
+ public:
+  FromClause from;
+};
+
+/// Whether the statement may use the range's whole row as a value, for all that its syntax shows.
+bool may_use_whole_row(const Binding& binding, const Range& range) {
+  bool is_used = false;
+  auto is_reference = [](const Node& node) { return node.node_case == PG_QUERY__NODE__NODE_COLUMN_REF; };
+  auto has_star = [](const Node& node) { return ends_in_star({node.column_ref->fields, node.column_ref->n_fields}); };
+  for_each_node(binding.statement.syntax->base, [&](const Node& node) {
+    if (node.node_case == PG_QUERY__NODE__NODE_RES_TARGET)
+      return !is_reference(*node.res_target->val) || !has_star(*node.res_target->val);
+    if (is_reference(node) && (node.column_ref->n_fields == 1 || has_star(node))) {
+      const std::vector<Identifier> name = binding.name_of(*node.column_ref);
+      is_used |= !name.empty() && !name.back().find_in({&range.name, 1}).empty();
+    }
+    return !is_used;
+  });
+  return is_used;
+}
+
+// A padded row is NULL as a whole, unlike one whose columns are all NULL.
+void prepare_for_padding(const Binding& binding, FromClause& side) {
+  for (Range& range : side.scope.ranges) {
+    if (!range.presence && may_use_whole_row(binding, range))
+      range.presence = binding.b.as_column(side.rel, binding.b.boolean(true), "present");
+  }
 }
 
 /// Takes the field out of those that * lists.
@@ -89,10 +171,17 @@ Expr merged_value(Builder& b, PgQuery__JoinType type, Expr left, Expr right) {
                   : 0];
 }
 
-FromClause bind_join(Binding& binding, const PgQuery__JoinExpr& join) {
+FromClause bind_join(const Binding& binding, const PgQuery__JoinExpr& join) {
   Builder& b = binding.b;
   FromClause left = bind_item(binding, *join.larg);
-  FromClause right = bind_item(binding, *join.rarg);
+  const bool pads_left =
+      join.jointype == PG_QUERY__JOIN_TYPE__JOIN_RIGHT || join.jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL;
+  const bool pads_right =
+      join.jointype == PG_QUERY__JOIN_TYPE__JOIN_LEFT || join.jointype == PG_QUERY__JOIN_TYPE__JOIN_FULL;
+  RightItem item(binding, left.scope, *join.rarg, !pads_left);
+  FromClause& right = item.from;
+  if (pads_left) prepare_for_padding(binding, left);
+  if (pads_right) prepare_for_padding(binding, right);
   Scope scope{.ranges = left.scope.ranges};
   scope.add_ranges(right.scope);
 
@@ -110,34 +199,42 @@ FromClause bind_join(Binding& binding, const PgQuery__JoinExpr& join) {
   if (join.quals != nullptr) on = ExpressionBinder(binding, scope, "JOIN/ON").bind_condition(*join.quals);
   if (join.alias != nullptr) scope = Scope::of(aliased({.fields = scope.fields}, join.alias));
 
-  switch (join.jointype) {
-    case PG_QUERY__JOIN_TYPE__JOIN_LEFT: return {b.join(left.rel, right.rel, JoinKind::left, on), scope};
-    case PG_QUERY__JOIN_TYPE__JOIN_RIGHT: return {b.join(right.rel, left.rel, JoinKind::left, on), scope};
-    case PG_QUERY__JOIN_TYPE__JOIN_FULL: return {b.join(left.rel, right.rel, JoinKind::full, on), scope};
-    default: return {b.join(left.rel, right.rel, JoinKind::inner, on), scope};
-  }
+  if (pads_left && !pads_right) return {b.join(right.rel, left.rel, JoinKind::left, on), scope};
+  return {item.joined_to(left.rel,
+                         pads_left    ? JoinKind::full
+                         : pads_right ? JoinKind::left
+                                      : JoinKind::inner,
+                         on),
+          scope};
 }
 
-FromClause bind_item(Binding& binding, const Node& item) {
+FromClause bind_item(const Binding& binding, const Node& item) {
   if (item.node_case == PG_QUERY__NODE__NODE_JOIN_EXPR) return bind_join(binding, *item.join_expr);
-  if (++binding.from_items > max_from_items) {
+  if (++binding.state.from_items > max_from_items) {
     throw SqlError(sqlstate::statement_too_complex, "statement reads more than {} tables", max_from_items);
   }
-  if (item.node_case == PG_QUERY__NODE__NODE_RANGE_SUBSELECT) return bind_derived_table(binding, *item.range_subselect);
+  if (item.node_case == PG_QUERY__NODE__NODE_RANGE_SUBSELECT) {
+    return as_range(binding.b, bind_query(binding, *item.range_subselect->subquery->select_stmt), "",
+                    item.range_subselect->alias);
+  }
+  if (item.node_case == PG_QUERY__NODE__NODE_RANGE_FUNCTION) {
+    auto [relation, name] = bind_functions(binding, *item.range_function);
+    return as_range(binding.b, std::move(relation), name, item.range_function->alias);
+  }
   if (item.node_case != PG_QUERY__NODE__NODE_RANGE_VAR) throw unsupported_node(item);
   return located(item.range_var->location, [&] { return bind_table(binding, *item.range_var); });
 }
 
 }  // namespace
 
-FromClause bind_from(Binding& binding, Nodes items) {
-  if (items.empty()) return {binding.b.make(Values{.rows = {{}}})};
+FromClause bind_from(const Binding& binding, Nodes items) {
+  if (items.empty()) return {binding.b.one_row()};
   FromClause from = bind_item(binding, *items[0]);
   for (const Node* item : items.subspan(1)) {
-    FromClause next = bind_item(binding, *item);
-    from.rel = binding.b.join(from.rel, next.rel, JoinKind::inner, {});
-    from.scope.add_ranges(next.scope);
-    append_all(from.scope.fields, next.scope.fields);
+    RightItem next(binding, from.scope, *item, true);
+    from.rel = next.joined_to(from.rel, JoinKind::inner, {});
+    from.scope.add_ranges(next.from.scope);
+    append_all(from.scope.fields, next.from.scope.fields);
     from.order.clear();
   }
   return from;

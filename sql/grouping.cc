@@ -43,6 +43,7 @@ class SetExpander {
       return expand_all({item.row_expr->args, item.row_expr->n_args});  // (a, b), as opposed to ROW(a, b).
     }
     Field key = bind_key_(item);
+    check_comparable(key.value.type());
     size_t position = std::ranges::find(keys_, key.value, &Field::value) - keys_.begin();
     if (position == keys_.size()) keys_.push_back(key);
     return {{position}};
@@ -75,12 +76,13 @@ GroupBy bind_group_by(const PgQuery__SelectStmt& select, const std::function<Fie
   return group_by;
 }
 
-Grouping::Grouping(Builder& b, Rel input, GroupBy group_by, const Scope& scope, const AggregateUses& uses)
+Grouping::Grouping(Builder& b, Rel input, GroupBy group_by, const Scope& scope, const PendingCalls& uses)
     : b_(b),
       input_(input),
       sets_(std::move(group_by.sets)),
       uses_(uses),
-      results_(map_to_vector(uses.calls, &AggregateCall::column)),
+      results_(ColumnSet(map_to_vector(uses.aggregates, &AggregateCall::column)) | uses.window_results() |
+               uses.set_results()),
       set_number_(b.new_column({"grouping_set", TypeId::int4})) {
   const std::vector<Expr> written = map_to_vector(group_by.keys, &Field::value);
   ColumnSet in_every_set;
@@ -112,7 +114,7 @@ Expr Grouping::regroup(Expr value) {
 
 std::optional<Expr> Grouping::replacement_for(Expr part) {
   auto key = std::ranges::find(written_, part);
-  if (key != written_.end() && (!part.columns().empty() || part.is_volatile())) {
+  if (key != written_.end() && !part.is_fixed()) {
     return b_.column(outputs_[key - written_.begin()]);
   }
   std::optional<ColumnId> column = part.as_column();
@@ -149,11 +151,12 @@ Expr Grouping::grouping_bits(std::span<const Expr> args) {
 }
 
 Rel Grouping::finish() {
-  if (sets_.size() == 1) return b_.aggregate(input_, ColumnSet(inputs_), uses_.calls);
+  if (sets_.size() == 1) return b_.aggregate(input_, ColumnSet(inputs_), uses_.aggregates);
   auto columns_in = [&](const GroupBy::Set& set) {
     return ColumnSet(map_to_vector(set, [&](size_t key) { return inputs_[key]; }));
   };
-  return b_.make(GroupingSets{input_, inputs_, outputs_, map_to_vector(sets_, columns_in), set_number_, uses_.calls});
+  return b_.make(
+      GroupingSets{input_, inputs_, outputs_, map_to_vector(sets_, columns_in), set_number_, uses_.aggregates});
 }
 
 }  // namespace tufa

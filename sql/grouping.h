@@ -19,7 +19,7 @@ GroupBy bind_group_by(const PgQuery__SelectStmt& select, const std::function<Fie
 /// Groups a relation, and rewrites the expressions that are evaluated afterwards.
 class Grouping {
  public:
-  Grouping(Builder& b, Rel input, GroupBy group_by, const Scope& scope, const AggregateUses& uses);
+  Grouping(Builder& b, Rel input, GroupBy group_by, const Scope& scope, const PendingCalls& uses);
 
   /// The expression in terms of keys and aggregates. Throws if it reads any other column.
   Expr regroup(Expr value);
@@ -34,7 +34,7 @@ class Grouping {
   Builder& b_;
   Rel input_;
   std::vector<GroupBy::Set> sets_;
-  const AggregateUses& uses_;
+  const PendingCalls& uses_;
   ColumnSet results_;
   ColumnSet settled_;  // The columns of tables whose primary key is in every set.
   ColumnId set_number_;

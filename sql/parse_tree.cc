@@ -76,6 +76,55 @@ const uint8_t* bytes_of(const PgQueryProtobuf& buffer) { return reinterpret_cast
 
 const ProtobufCMessage& content_of(const Node& node) { return node.list->base; }
 
+template <class T>
+T member_at(const ProtobufCMessage& message, size_t offset) {
+  T value{};
+  std::memcpy(&value, reinterpret_cast<const char*>(&message) + offset,
+              sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+  return value;
+}
+
+/// The fields that are set. A Node stands for its content.
+std::vector<const ProtobufCFieldDescriptor*> fields_of(const ProtobufCMessage& message) {
+  if (message.descriptor == &pg_query__node__descriptor) {
+    const auto* only =
+        protobuf_c_message_descriptor_get_field(message.descriptor, reinterpret_cast<const Node&>(message).node_case);
+    return only != nullptr ? std::vector{only} : std::vector<const ProtobufCFieldDescriptor*>();
+  }
+  std::vector<const ProtobufCFieldDescriptor*> fields;
+  for (const ProtobufCFieldDescriptor& field : std::span(message.descriptor->fields, message.descriptor->n_fields)) {
+    const bool is_other_choice = (field.flags & PROTOBUF_C_FIELD_FLAG_ONEOF) != 0 &&
+                                 member_at<uint32_t>(message, field.quantifier_offset) != field.id;
+    if (!is_other_choice) fields.push_back(&field);
+  }
+  return fields;
+}
+
+std::vector<const ProtobufCMessage*> messages_in(const ProtobufCMessage& message,
+                                                 const ProtobufCFieldDescriptor& field) {
+  if (field.type != PROTOBUF_C_TYPE_MESSAGE) return {};
+  if (field.label != PROTOBUF_C_LABEL_REPEATED) {
+    const auto* only = member_at<const ProtobufCMessage*>(message, field.offset);
+    return only != nullptr ? std::vector{only} : std::vector<const ProtobufCMessage*>();
+  }
+  const auto* first = member_at<const ProtobufCMessage* const*>(message, field.offset);
+  return {first, first + member_at<size_t>(message, field.quantifier_offset)};
+}
+
+// The grammar's other fields are all of 32 bits.
+bool same_message(const ProtobufCMessage* a, const ProtobufCMessage* b) {
+  return fields_of(*a) == fields_of(*b) &&
+         std::ranges::all_of(fields_of(*a), [&](const ProtobufCFieldDescriptor* field) {
+           if (field->type == PROTOBUF_C_TYPE_MESSAGE)
+             return std::ranges::equal(messages_in(*a, *field), messages_in(*b, *field), same_message);
+           if (field->type == PROTOBUF_C_TYPE_STRING)
+             return std::string_view(member_at<const char*>(*a, field->offset)) ==
+                    member_at<const char*>(*b, field->offset);
+           return std::string_view(field->name) == "location" ||
+                  member_at<uint32_t>(*a, field->offset) == member_at<uint32_t>(*b, field->offset);
+         });
+}
+
 }  // namespace
 
 ParseTree::ParseTree(std::string sql) : sql_(std::move(sql)) {
@@ -122,11 +171,19 @@ int location_of(const Node& node) {
   const ProtobufCMessage& content = content_of(node);
   const ProtobufCFieldDescriptor* field =
       protobuf_c_message_descriptor_get_field_by_name(content.descriptor, "location");
-  int location = -1;
-  if (field != nullptr)
-    std::memcpy(&location, reinterpret_cast<const char*>(&content) + field->offset, sizeof location);
-  return location;
+  return field != nullptr ? member_at<int>(content, field->offset) : -1;
 }
+
+void for_each_node(const ProtobufCMessage& message, const std::function<bool(const Node&)>& visit) {
+  for (const ProtobufCFieldDescriptor* field : fields_of(message)) {
+    for (const ProtobufCMessage* part : messages_in(message, *field)) {
+      if (part->descriptor != &pg_query__node__descriptor || visit(reinterpret_cast<const Node&>(*part)))
+        for_each_node(*part, visit);
+    }
+  }
+}
+
+bool same_syntax(const Node& a, const Node& b) { return same_message(&a.base, &b.base); }
 
 SqlError read_only(std::string_view command) {
   return SqlError(sqlstate::read_only_transaction, "cannot execute {} in a read-only transaction", command)
@@ -136,14 +193,7 @@ SqlError read_only(std::string_view command) {
 SqlError unsupported_node(const Node& node) {
   auto construct = [&]() -> std::string_view {
     switch (node.node_case) {
-      case PG_QUERY__NODE__NODE_SUB_LINK: return "a subquery in an expression";
-      case PG_QUERY__NODE__NODE_A_ARRAY_EXPR: return "ARRAY";
-      case PG_QUERY__NODE__NODE_A_INDIRECTION: return "a subscript or field selection";
-      case PG_QUERY__NODE__NODE_ROW_EXPR: return "a row constructor";
-      case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: return "COLLATE";
-      case PG_QUERY__NODE__NODE_MIN_MAX_EXPR: return "GREATEST or LEAST";
       case PG_QUERY__NODE__NODE_NAMED_ARG_EXPR: return "a named argument";
-      case PG_QUERY__NODE__NODE_RANGE_FUNCTION: return "a function in FROM";
       case PG_QUERY__NODE__NODE_RANGE_TABLE_SAMPLE: return "TABLESAMPLE";
       case PG_QUERY__NODE__NODE_RANGE_TABLE_FUNC:
       case PG_QUERY__NODE__NODE_XML_SERIALIZE:

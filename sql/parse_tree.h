@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
 #include "core/error.h"
 
 // libpg_query's syntax tree. No file outside this folder sees it.
@@ -40,6 +41,13 @@ class ParseTree {
   std::unique_ptr<PgQuery__ParseResult, Free> tree_;
 };
 
+inline Nodes items_of(const Node& list) { return {list.list->items, list.list->n_items}; }
+/// Whether the last part of a name is a *.
+inline bool ends_in_star(Nodes parts) { return parts.back()->node_case == PG_QUERY__NODE__NODE_A_STAR; }
+/// Visits each node below the message. Where `visit` returns false, it goes no deeper.
+void for_each_node(const ProtobufCMessage& message, const std::function<bool(const Node&)>& visit);
+/// Whether the two are written alike, wherever they stand.
+bool same_syntax(const Node& a, const Node& b);
 /// The texts of a list of String nodes.
 std::vector<std::string> strings_of(Nodes nodes);
 /// The last part of a name that may be qualified by pg_catalog.

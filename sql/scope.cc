@@ -22,13 +22,7 @@ void Scope::add_ranges(const Scope& other) {
   append_all(ranges, other.ranges);
 }
 
-ColumnSet Scope::columns() const {
-  ColumnSet all = columns_of(map_to_vector(fields, &Field::value));
-  for (const Range& range : ranges) all |= columns_of(map_to_vector(range.fields, &Field::value));
-  return all;
-}
-
-const Range& Scope::range(std::span<const Identifier> qualifiers) const {
+const Range* Scope::find_range(std::span<const Identifier> qualifiers) const {
   const Identifier& name = qualifiers.back();
   std::vector<std::string> names = map_to_vector(ranges, &Range::name);
   std::vector<size_t> found = name.find_in(names);
@@ -36,26 +30,35 @@ const Range& Scope::range(std::span<const Identifier> qualifiers) const {
     std::erase_if(found, [&](size_t i) { return qualifiers[0].find_in({&ranges[i].source, 1}).empty(); });
   }
   if (found.size() > 1) throw SqlError(sqlstate::ambiguous_alias, R"(table reference "{}" is ambiguous)", name.text);
-  if (found.empty()) {
-    throw SqlError(sqlstate::undefined_table, R"(missing FROM-clause entry for table "{}")", name.text)
-        .with_hint(suggest(name.text, names));
-  }
-  return ranges[found[0]];
+  return found.empty() ? nullptr : &ranges[found[0]];
 }
 
-const Field& Scope::field(std::span<const Identifier> dotted_name) const {
+const Field* Scope::find_field(std::span<const Identifier> dotted_name) const {
   const Identifier& name = dotted_name.back();
-  std::span qualifiers = dotted_name.first(dotted_name.size() - 1);
-  const std::vector<Field>& candidates = qualifiers.empty() ? fields : range(qualifiers).fields;
+  const Range* range = dotted_name.size() > 1 ? find_range(dotted_name.first(dotted_name.size() - 1)) : nullptr;
+  if (dotted_name.size() > 1 && range == nullptr) return nullptr;
+  const std::vector<Field>& candidates = range == nullptr ? fields : range->fields;
   std::vector<size_t> found = find_fields(candidates, name);
-  if (found.size() == 1) return candidates[found[0]];
   if (found.size() > 1) throw SqlError(sqlstate::ambiguous_column, R"(column reference "{}" is ambiguous)", name.text);
-  if (qualifiers.empty() && contains(map_to_vector(ranges, &Range::name), name.text)) {
-    throw not_supported("a whole row as a value");
+  if (found.empty() && range != nullptr) {
+    throw SqlError(sqlstate::undefined_column, "column {}.{} does not exist", range->name, name.text)
+        .with_hint(suggest(name.text, map_to_vector(candidates, &Field::name)));
   }
-  std::string spelt = qualifiers.empty() ? '"' + name.text + '"' : qualifiers.back().text + "." + name.text;
-  throw SqlError(sqlstate::undefined_column, "column {} does not exist", spelt)
-      .with_hint(suggest(name.text, map_to_vector(candidates, &Field::name)));
+  return found.empty() ? nullptr : &candidates[found[0]];
+}
+
+SqlError Scope::no_such_range(const Identifier& name) const {
+  return SqlError(sqlstate::undefined_table, R"(missing FROM-clause entry for table "{}")", name.text)
+      .with_hint(suggest(name.text, map_to_vector(ranges, &Range::name)));
+}
+
+void rename_fields(std::span<Field> fields, const std::vector<std::string>& names, std::string_view owner) {
+  if (names.size() > fields.size()) {
+    throw SqlError(sqlstate::invalid_column_reference,
+                   R"(table "{}" has {} columns available but {} columns specified)", owner, fields.size(),
+                   names.size());
+  }
+  for (size_t i = 0; i < names.size(); ++i) fields[i].name = names[i];
 }
 
 std::vector<size_t> find_fields(std::span<const Field> fields, const Identifier& name) {

@@ -8,15 +8,6 @@
 namespace tufa {
 namespace {
 
-void refuse_writing_in_with(const PgQuery__SelectStmt& select) {
-  if (select.with_clause == nullptr) return;
-  for (const Node* table : Nodes(select.with_clause->ctes, select.with_clause->n_ctes)) {
-    if (table->common_table_expr->ctequery->node_case != PG_QUERY__NODE__NODE_SELECT_STMT) {
-      throw read_only("a WITH clause that changes data");
-    }
-  }
-}
-
 std::string setting_value(const Node* node) {
   if (node->node_case == PG_QUERY__NODE__NODE_TYPE_CAST) throw not_supported("an interval as a time zone");
   if (node->node_case != PG_QUERY__NODE__NODE_A_CONST) throw unsupported_node(*node);
@@ -33,11 +24,6 @@ SetStatement read_set(const PgQuery__VariableSetStmt& set) {
           .values = map_to_vector(Nodes(set.args, set.n_args), setting_value),
           .is_reset = set.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_RESET ||
                       set.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_RESET_ALL};
-}
-
-SelectStatement read_select(const std::shared_ptr<const ParseTree>& tree, const PgQuery__SelectStmt& select) {
-  refuse_writing_in_with(select);
-  return {tree, &select};
 }
 
 void read_explain_option(const PgQuery__DefElem& option, ExplainStatement& statement) {
@@ -68,7 +54,7 @@ void read_explain_option(const PgQuery__DefElem& option, ExplainStatement& state
 
 ExplainStatement read_explain(const std::shared_ptr<const ParseTree>& tree, const PgQuery__ExplainStmt& explain) {
   if (explain.query->node_case != PG_QUERY__NODE__NODE_SELECT_STMT) throw read_only("EXPLAIN of a change");
-  ExplainStatement statement{read_select(tree, *explain.query->select_stmt)};
+  ExplainStatement statement{SelectStatement{tree, explain.query->select_stmt}};
   for (const Node* node : Nodes(explain.options, explain.n_options)) {
     located(node->def_elem->location, [&] { read_explain_option(*node->def_elem, statement); });
   }
@@ -78,13 +64,37 @@ ExplainStatement read_explain(const std::shared_ptr<const ParseTree>& tree, cons
   return statement;
 }
 
+CreateViewStatement read_view(const std::shared_ptr<const ParseTree>& tree, const PgQuery__ViewStmt& view) {
+  const std::string_view schema = view.view->schemaname;
+  if (*view.view->relpersistence != 't' && schema != temporary_schema) {
+    throw read_only("CREATE VIEW").with_hint("Use CREATE TEMP VIEW, or put the view in the configuration file.");
+  }
+  if (!schema.empty() && schema != temporary_schema)
+    throw SqlError(sqlstate::invalid_object_definition, "cannot create temporary relation in non-temporary schema");
+  return {view.view->relname, strings_of({view.aliases, view.n_aliases}),
+          SelectStatement{tree, view.query->select_stmt}, view.replace != 0};
+}
+
+DropViewStatement read_drop(const PgQuery__DropStmt& drop) {
+  if (drop.remove_type != PG_QUERY__OBJECT_TYPE__OBJECT_VIEW) throw read_only("DROP");
+  auto name_of = [](const Node* dotted) {
+    const std::vector<std::string> parts = strings_of(items_of(*dotted));
+    if (parts.size() > 1 && parts[0] != temporary_schema) throw read_only("DROP VIEW");
+    return parts.back();
+  };
+  return {map_to_vector(Nodes(drop.objects, drop.n_objects), name_of), drop.missing_ok != 0,
+          drop.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE};
+}
+
 Statement read_statement(const std::shared_ptr<const ParseTree>& tree, const PgQuery__RawStmt& raw) {
   const Node& node = *raw.stmt;
   switch (node.node_case) {
-    case PG_QUERY__NODE__NODE_SELECT_STMT: return read_select(tree, *node.select_stmt);
+    case PG_QUERY__NODE__NODE_SELECT_STMT: return SelectStatement{tree, node.select_stmt};
     case PG_QUERY__NODE__NODE_EXPLAIN_STMT: return read_explain(tree, *node.explain_stmt);
     case PG_QUERY__NODE__NODE_VARIABLE_SET_STMT: return read_set(*node.variable_set_stmt);
     case PG_QUERY__NODE__NODE_VARIABLE_SHOW_STMT: return ShowStatement{node.variable_show_stmt->name};
+    case PG_QUERY__NODE__NODE_VIEW_STMT: return read_view(tree, *node.view_stmt);
+    case PG_QUERY__NODE__NODE_DROP_STMT: return read_drop(*node.drop_stmt);
     case PG_QUERY__NODE__NODE_COPY_STMT:
       throw node.copy_stmt->is_from != 0 ? read_only("COPY FROM") : not_supported("COPY TO");
     case PG_QUERY__NODE__NODE_TRANSACTION_STMT:

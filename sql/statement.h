@@ -16,6 +16,8 @@ namespace tufa {
 
 class ParseTree;
 
+inline constexpr std::string_view temporary_schema = "pg_temp";
+
 struct SelectStatement {
   std::shared_ptr<const ParseTree> tree;
   const PgQuery__SelectStmt* syntax;
@@ -39,12 +41,27 @@ struct ShowStatement {
   std::string name;
 };
 
+/// CREATE TEMP VIEW.
+struct CreateViewStatement {
+  std::string name;
+  std::vector<std::string> column_names;
+  SelectStatement select;
+  bool replaces = false;
+};
+
+struct DropViewStatement {
+  std::vector<std::string> names;
+  bool may_be_missing = false;
+  bool cascades = false;
+};
+
 /// Valid SQL that Tufa will not run. It fails in its turn, after the statements before it.
 struct RefusedStatement {
   SqlError reason;
 };
 
-using Statement = std::variant<SelectStatement, ExplainStatement, SetStatement, ShowStatement, RefusedStatement>;
+using Statement = std::variant<SelectStatement, ExplainStatement, SetStatement, ShowStatement, CreateViewStatement,
+                               DropViewStatement, RefusedStatement>;
 
 /// The statements of a text, by PostgreSQL's own grammar. Throws on a syntax error anywhere in it.
 std::vector<Statement> parse(std::string_view sql);

@@ -37,6 +37,7 @@ Type with_modifiers(TypeId id, const std::vector<int>& given) {
           within(given.size() > 1 ? given[1] : 0, -max_numeric_precision, max_numeric_precision, "NUMERIC scale"));
     case TypeId::varchar: return Type::varchar(within(given[0], 1, max_string_length, "length"));
     case TypeId::bpchar: return Type::bpchar(within(given[0], 1, max_string_length, "length"));
+    case TypeId::time:
     case TypeId::timestamp:
     case TypeId::timestamptz: return {id, second_decimals(given[0])};
     case TypeId::interval: {
@@ -52,11 +53,12 @@ Type with_modifiers(TypeId id, const std::vector<int>& given) {
 
 Type bind_type(const PgQuery__TypeName& name) {
   return located(name.location, [&] {
-    if (name.n_array_bounds > 0) throw not_supported("an array type");
     std::string text = builtin_name({name.names, name.n_names});
     std::optional<TypeId> id = type_named(text);
-    if (id && id != TypeId::unknown)
-      return with_modifiers(*id, map_to_vector(Nodes(name.typmods, name.n_typmods), modifier_of));
+    if (id) {
+      const Type type = with_modifiers(*id, map_to_vector(Nodes(name.typmods, name.n_typmods), modifier_of));
+      return name.n_array_bounds > 0 ? type.array() : type;
+    }
     if (postgres_has_type(text)) throw not_supported("type " + text);
     throw SqlError(sqlstate::undefined_object, R"(type "{}" does not exist)", text);
   });

@@ -61,6 +61,8 @@ Type type_from(const Row& column) {
   if (kind == "date") return date;
   if (kind == "datetime") return timestamp;
   if (kind == "timestamp") return timestamptz;
+  if (kind == "json") return jsonb;
+  if (kind == "uuid") return uuid;
   return kind == "time" ? interval : text;
 }
 
@@ -103,6 +105,28 @@ void add_indexes(const Client& client, Table& table) {
     if (index.is_clustered) table.primary_key = index.columns;
     if (!on_expressions.contains(index_name)) table.indexes.push_back(std::move(index));
   }
+}
+
+// To MariaDB, JSON is text with a check. Its information_schema hides checks from those who may only read.
+void recognise_json(const Client& client, Table& table) try {
+  if (std::ranges::none_of(table.columns,
+                           [](const TableColumn& column) { return native(column).data_type == "longtext"; }))
+    return;
+  const Dialect& names = dialect(client.flavor());
+  const std::string definition =
+      client
+          .query("SHOW CREATE TABLE " + (table.schema.empty() ? "" : names.quote(table.schema) + ".") +
+                 names.quote(table.name))
+          .at(0)
+          .at(1);
+  for (TableColumn& column : table.columns) {
+    const std::string check = fmt::format(" CHECK (json_valid({}))", names.quote(column.name));
+    if (native(column).data_type != "longtext" || definition.find(check) == std::string::npos) continue;
+    column.type = TypeId::jsonb;
+    column.native = NativeColumn{.data_type = "json"};
+  }
+} catch (const SqlError& error) {
+  if (error.state == sqlstate::connection_failure) throw;  // Otherwise it is a view, which has no checks.
 }
 
 /// Each row starts with the column's name and its share of NULLs.
@@ -155,7 +179,7 @@ void add_histograms(const Client& client, Table& table) try {
   const std::vector<Row> rows = client.query(histogram_query(client.flavor(), table));
   for (auto first = rows.begin(); first != rows.end();) {
     auto end = std::find_if(first, rows.end(), [&](const Row& row) { return row[0] != (*first)[0]; });
-    if (TableColumn* column = find_column(table, (*first)[0])) {
+    if (TableColumn* column = find_column(table, (*first)[0]); column != nullptr && column->type.id != TypeId::jsonb) {
       client.flavor() == Flavor::mysql ? add_mysql_histogram(*column, {first, end})
                                        : add_mariadb_statistics(table, *column, *first);
     }
@@ -182,6 +206,7 @@ void describe_table(const Client& client, Table& table) {
       map_to_vector(about(client, table, "columns", column_fields, "ORDER BY ordinal_position"), column_from);
   if (table.columns.empty())
     throw SqlError(sqlstate::source_schema_changed, R"(table "{}" has no columns that can be read)", table.name);
+  if (client.flavor() == Flavor::mariadb) recognise_json(client, table);
   bool is_merge_table = false;
   for (const Row& row : about(client, table, "tables", "table_rows, engine")) {
     is_merge_table = equals_ignoring_case(row[1], "MRG_MyISAM");

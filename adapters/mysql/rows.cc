@@ -42,6 +42,7 @@ void append_value(std::string_view text, Vector& out) {
     case TypeId::text:
     case TypeId::varchar: check_text(text); [[fallthrough]];
     case TypeId::bytea: return out.append(text);
+    case TypeId::jsonb: check_text(text); return parse_into(out, text, {});
     case TypeId::float4: return out.append(static_cast<float>(parse_number<double>(text)));
     case TypeId::date:
     case TypeId::timestamp:
@@ -80,7 +81,7 @@ TypeSet types_read_from(int sent) {
     case sql::DataType::TIME: return TypeId::interval;
     case sql::DataType::BIT:
     case sql::DataType::REAL: return {};
-    default: return text_types | TypeId::bytea;
+    default: return text_types | TypeId::bytea | TypeId::jsonb | TypeId::uuid;
   }
 }
 

@@ -105,8 +105,7 @@ Index index_from(const Row& row, const Table& table, const std::vector<std::stri
     const TableColumn& column = table.columns.at(index.columns.back());
     const auto& native = std::any_cast<const NativeColumn&>(column.native);
     index.is_unique &= !native.is_read_as_text;
-    bool is_in_order =
-        !native.is_read_as_text && (native.orders_by_bytes || info(column.type.id).category != TypeCategory::string);
+    bool is_in_order = is_sorted_as_it_is(column);
     if (parse_bool(row[is_btree]) && index.ordered_columns == i && directions.at(i) == "0" && is_in_order)
       ++index.ordered_columns;
   }
@@ -127,7 +126,8 @@ TableColumn column_from(const Row& row, std::optional<double> table_rows) {
       .native = NativeColumn{!type, parse_bool(row[deterministic]), parse_bool(row[byte_order]),
                              parse_bool(row[default_collation])},
   };
-  if (type && !row[null_share].empty()) column.distribution = distribution_from(row, column.type);
+  if (type && !is_array(*type) && type != TypeId::jsonb && type != TypeId::json && !row[null_share].empty())
+    column.distribution = distribution_from(row, column.type);
   // A negative count is a share of the rows.
   double count = number_in(row[distinct]).value_or(0);
   if (count > 0) column.distinct_values = count;

@@ -12,7 +12,7 @@ using enum Fidelity;
 
 constexpr TypeSet strings = text_types | bpchar;
 constexpr TypeSet numbers = integer_types | numeric | float_types;
-constexpr TypeSet uncollated = numbers | datetime_types | boolean | bytea | interval;
+constexpr TypeSet uncollated = numbers | datetime_types | boolean | bytea | interval | TypeId::time | uuid;
 
 const NativeColumn& native(const TableColumn& column) { return std::any_cast<const NativeColumn&>(column.native); }
 
@@ -48,7 +48,7 @@ std::vector<Translation> translations_for_any_encoding() {
       {comparisons, uncollated, "{0} {f} {1}"},
       {"IS DISTINCT FROM, IS NOT DISTINCT FROM", uncollated, "{0} {f} {1}"},
       {"IN", uncollated, "{0} IN ({rest})"},
-      {null_tests, uncollated | strings, "{0} {f}"},
+      {null_tests, uncollated | strings | json | jsonb, "{0} {f}"},
       {"NOT", boolean, "NOT {0}"},
       {"CASE", uncollated | text_types, "CASE {branches} END"},
       {"COALESCE", uncollated | text_types, "COALESCE({all})"},
@@ -100,6 +100,7 @@ class PostgresDialect final : public Dialect {
   std::optional<std::string> literal(const Value& value) const override {
     // Strings of other types are compared as text, and a literal must not steer them to another operator.
     TypeId type = value.type().id == varchar ? text : value.type().id;
+    if (value.type().has_records()) return std::nullopt;
     if (value.is_null()) return fmt::format("NULL::{}", info(type).name);
     if (type == boolean) return value.get<bool>() ? "TRUE" : "FALSE";
     std::string spelt = value.to_string();
@@ -120,6 +121,8 @@ class PostgresDialect final : public Dialect {
   std::any native_column_for(Type /*type*/) const override { return NativeColumn(); }
 
   std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const override {
+    // Arrays and jsonb order the text inside them by the source's collation.
+    if (!(uncollated | strings).contains(operand.type.id)) return std::nullopt;
     std::string sql = operand.sql;
     if (strings.contains(operand.type.id)) {
       if (!is_utf8_) return std::nullopt;
@@ -135,6 +138,11 @@ class PostgresDialect final : public Dialect {
 };
 
 }  // namespace
+
+bool is_sorted_as_it_is(const TableColumn& column) {
+  return !native(column).is_read_as_text &&
+         (uncollated.contains(column.type.id) || (strings.contains(column.type.id) && native(column).orders_by_bytes));
+}
 
 const Dialect& dialect(bool is_utf8) {
   static const PostgresDialect for_utf8(true);

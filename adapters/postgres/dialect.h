@@ -15,4 +15,7 @@ struct NativeColumn {
 /// Outside UTF-8, neither the server's byte order nor its characters are Tufa's.
 const Dialect& dialect(bool is_utf8);
 
+/// Whether an index on the column is in Tufa's order.
+bool is_sorted_as_it_is(const TableColumn& column);
+
 }  // namespace tufa::postgres

@@ -2,6 +2,9 @@
 
 #include "adapters/row_stream.h"
 #include "core/big_endian.h"
+#include "core/datum.h"
+#include "core/text_format.h"
+#include "core/types/scalar_text.h"
 
 namespace tufa::postgres {
 namespace {
@@ -20,10 +23,37 @@ Numeric decode_numeric(BigEndianReader& in) {
   }
 }
 
+using Decoder = void (*)(std::string_view, Vector&);
+Decoder decoder_for(TypeId type);
+
+std::string decode_array(BigEndianReader& in, TypeId element) {
+  ArrayValue array{element};
+  array.dimensions.resize(in.read<int32_t>());
+  in.read<int64_t>();  // Whether it has NULLs, and the type of its items.
+  size_t count = array.dimensions.empty() ? 0 : 1;
+  for (ArrayValue::Dimension& dimension : array.dimensions) {
+    dimension = {in.read<int32_t>(), in.read<int32_t>()};
+    count *= dimension.length;
+  }
+  Vector items(element);
+  for (const Decoder decode = decoder_for(element); array.items.size() < count;) {
+    const auto length = in.read<int32_t>();
+    length < 0 ? items.append_null() : decode(in.take(length), items);
+    array.items.push_back(Datum::at(items, array.items.size()));
+  }
+  return array.pack();
+}
+
 template <class T>
 void decode(std::string_view bytes, Vector& out) {
   BigEndianReader in(bytes);
-  if constexpr (std::same_as<Stored<T>, Text>) {
+  if constexpr (std::same_as<T, PackedArray>) {
+    out.append(decode_array(in, element_of(out.type())));
+  } else if constexpr (std::same_as<T, Uuid>) {
+    out.append(parse_uuid(to_hex(bytes)));
+  } else if constexpr (std::same_as<T, Json> || std::same_as<T, Jsonb>) {
+    parse_into(out, bytes.substr(std::same_as<T, Jsonb> ? 1 : 0), {});  // jsonb starts with its format's version.
+  } else if constexpr (std::same_as<Stored<T>, Text>) {
     out.append(bytes);
   } else if constexpr (std::same_as<T, Numeric>) {
     out.append(decode_numeric(in));
@@ -36,12 +66,14 @@ void decode(std::string_view bytes, Vector& out) {
   }
 }
 
+Decoder decoder_for(TypeId type) {
+  return with_native_type(type, []<class T>(const T&) -> Decoder { return decode<T>; });
+}
+
 class Rows final : public RowStream {
  public:
   Rows(const Client& client, const ReadRequest& request) : RowStream(request), client_(client) {
-    for (const ColumnInfo& column : request.columns) {
-      decoders_.push_back(with_native_type(column.type.id, []<class T>(const T&) -> Decoder { return decode<T>; }));
-    }
+    for (const ColumnInfo& column : request.columns) decoders_.push_back(decoder_for(column.type.id));
     constexpr int binary = 1;
     if (PQsendQueryParams(client.handle(), request.sql.c_str(), 0, nullptr, nullptr, nullptr, nullptr, binary) == 0 ||
         PQsetSingleRowMode(client.handle()) == 0) {
@@ -50,8 +82,6 @@ class Rows final : public RowStream {
   }
 
  private:
-  using Decoder = void (*)(std::string_view, Vector&);
-
   bool advance() override {
     bool is_first = row_ == nullptr;
     row_.reset(PQgetResult(client_.handle()));

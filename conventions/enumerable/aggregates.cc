@@ -29,7 +29,7 @@ class HashGrouping {
                std::span<const AggregateCall> calls)
       : pick_keys_(layout, keys),
         groups_(execution.types_of(keys)),
-        calls_(calls),
+        calls_(execution, calls),
         memory_(execution.memory, "an aggregate") {
     if (keys.empty()) groups_.insert({.rows = 1});
   }
@@ -127,7 +127,8 @@ class GroupingSetsStream final : public Stream {
 class StreamAggregateStream final : public Stream {
  public:
   StreamAggregateStream(Execution& execution, const StreamAggregate& group, const ColumnList& wanted)
-      : group_(group),
+      : execution_(execution),
+        group_(group),
         evaluator_(execution, group.reads().list()),
         key_types_(execution.types_of(group.keys.list())),
         same_keys_(Ordering(key_types_.size()), key_types_),
@@ -135,7 +136,7 @@ class StreamAggregateStream final : public Stream {
         pick_(followed_by_calls(group.keys.list(), group.calls), wanted),
         input_(execution.open(group.input, evaluator_.layout())),
         keys_(key_types_),
-        calls_(group.calls),
+        calls_(execution, group.calls),
         memory_(execution.memory, "an aggregate") {}
 
   // A batch's last group may go on in the next, so it starts a new state, and the groups before it are given out.
@@ -183,10 +184,11 @@ class StreamAggregateStream final : public Stream {
     Batch batch = keys_.select(Selection::range(0, keys_.size()));
     calls_.finish(0, batch.rows, batch);
     keys_ = RowBuffer(key_types_);
-    calls_ = RunningCalls(group_.calls);
+    calls_ = RunningCalls(execution_, group_.calls);
     return pick_(batch);
   }
 
+  const Execution& execution_;
   const Aggregate& group_;
   Evaluator evaluator_;
   std::vector<TypeId> key_types_;
@@ -233,10 +235,6 @@ std::optional<Rel> stream_in_order(Match& match, const StreamAggregate& group) {
   return stream_aggregate(match, group);
 }
 
-Rel implement_grouping_sets(Match& match, const GroupingSets& sets) {
-  return match.b.implement(sets, match.required, match.required);
-}
-
 }  // namespace
 
 void add_aggregates(Enumerable& engine) {
@@ -245,7 +243,7 @@ void add_aggregates(Enumerable& engine) {
   engine.define<GroupingSets, GroupingSetsStream>(sets_cost);
   engine.add_rule("hash_aggregate", hash_aggregate);
   engine.add_rule("stream_aggregate", stream_aggregate);
-  engine.add_rule("implement_grouping_sets", implement_grouping_sets);
+  engine.add_rule("implement_grouping_sets", implement_as_it_is<GroupingSets>);
 }
 
 }  // namespace tufa

@@ -60,15 +60,31 @@ class Enumerable final : public Convention {
 
 const Enumerable& enumerable();
 
+/// The rule for a logical operator that has only one way to run.
+template <class Op>
+Rel implement_as_it_is(Match& match, const Op& op) {
+  return match.b.implement(op, match.required, match.required);
+}
+
+/// Passes an order down to the input of such an operator, if that has its columns.
+template <class Op>
+std::optional<Rel> keep_input_order(Match& match, const Op& op) {
+  return op.input.columns().contains(columns_of(match.required.order)) ? std::optional(implement_as_it_is(match, op))
+                                                                       : std::nullopt;
+}
+
 // The families of operators, a source file each, with their rules and costs.
 void add_aggregates(Enumerable& engine);
 void add_converter(Enumerable& engine);
+void add_expansions(Enumerable& engine);
 void add_filter(Enumerable& engine);
 void add_joins(Enumerable& engine);
 void add_limit(Enumerable& engine);
 void add_project(Enumerable& engine);
+void add_shared_rows(Enumerable& engine);
 void add_sorts(Enumerable& engine);
 void add_unions(Enumerable& engine);
 void add_values(Enumerable& engine);
+void add_window(Enumerable& engine);
 
 }  // namespace tufa

@@ -1,5 +1,6 @@
 #include "conventions/enumerable/evaluator.h"
 
+#include "conventions/enumerable/subquery_runner.h"
 #include "core/lists.h"
 
 namespace tufa {
@@ -72,6 +73,11 @@ Column Evaluator::evaluate(Expr expr, const Batch& batch, const Selection& rows)
   switch (expr.kind()) {
     case ExprKind::column: return batch.columns[position_of(*expr.as_column(), layout_)].select(rows);
     case ExprKind::constant: return expr.as_constant()->repeated(rows.size());
+    case ExprKind::parameter:
+      if (!contains(layout_, *expr.as_parameter()))
+        return execution_.parameters.at(*expr.as_parameter()).repeated(rows.size());
+      return batch.columns[position_of(*expr.as_parameter(), layout_)].select(rows);
+    case ExprKind::subquery: return subquery(expr, batch, rows);
     case ExprKind::call: return call(expr, batch, rows);
     case ExprKind::conjunction:
     case ExprKind::disjunction: return connective(expr, batch, rows);
@@ -86,6 +92,12 @@ Column Evaluator::call(Expr expr, const Batch& batch, const Selection& rows) {
   Batch args = evaluate(expr.args(), batch, rows);
   execution_.cancellation.check();
   return expr.function().kernel({args.columns, rows.size(), expr.type(), execution_.environment});
+}
+
+Column Evaluator::subquery(Expr expr, const Batch& batch, const Selection& rows) {
+  std::shared_ptr<SubqueryRunner>& runner = subqueries_[expr.as_subquery()];
+  if (runner == nullptr) runner = std::make_shared<SubqueryRunner>(execution_, *expr.as_subquery(), expr.type());
+  return runner->run(evaluate(expr.args(), batch, rows));
 }
 
 Column Evaluator::connective(Expr expr, const Batch& batch, const Selection& rows) {

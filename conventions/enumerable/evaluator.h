@@ -7,11 +7,14 @@
 
 namespace tufa {
 
+class SubqueryRunner;
+
 /// Evaluates expressions on batches of one layout. A part that may be skipped, such as a branch of CASE, is evaluated
 /// only for the rows that reach it, so it cannot raise for the others.
 class Evaluator {
  public:
-  Evaluator(const Execution& execution, ColumnList layout) : execution_(execution), layout_(std::move(layout)) {}
+  /// The layout may also name parameters, which then vary from row to row.
+  Evaluator(Execution& execution, ColumnList layout) : execution_(execution), layout_(std::move(layout)) {}
 
   const ColumnList& layout() const { return layout_; }
   Column evaluate(Expr expr, const Batch& batch) { return evaluate(expr, batch, Selection::range(0, batch.rows)); }
@@ -25,6 +28,7 @@ class Evaluator {
   Column connective(Expr expr, const Batch& batch, const Selection& rows);
   Column case_when(Expr expr, const Batch& batch, const Selection& rows);
   Column coalesce(Expr expr, const Batch& batch, const Selection& rows);
+  Column subquery(Expr expr, const Batch& batch, const Selection& rows);
   Column in_list(Expr expr, const Batch& batch, const Selection& rows);
 
   struct ListItems {
@@ -33,9 +37,10 @@ class Evaluator {
   };
   const ListItems& items_of(Expr in_list);
 
-  const Execution& execution_;
+  Execution& execution_;
   ColumnList layout_;
   std::unordered_map<Expr, ListItems> lists_;
+  std::unordered_map<const Subquery*, std::shared_ptr<SubqueryRunner>> subqueries_;
 };
 
 }  // namespace tufa

@@ -3,7 +3,9 @@
 #include <cassert>
 
 #include "conventions/enumerable/enumerable.h"
+#include "conventions/enumerable/spool.h"
 #include "core/lists.h"
+#include "optimizer/algebra/subquery.h"
 
 namespace tufa {
 namespace {
@@ -26,10 +28,42 @@ class Checkpoint final : public Stream {
   const Cancellation& cancellation_;
 };
 
+void spool_fixed_parts(Execution& execution, Rel rel, bool is_repeated) {
+  if (execution.fixed_parts.contains(rel)) return;
+  const Dependencies needs = is_repeated ? Dependencies::of(rel) : Dependencies();
+  const bool is_fixed = is_repeated && needs.parameters.empty() && needs.shared_rows.empty() && !needs.is_volatile;
+
+  for (size_t i = 0; i < rel.inputs().size(); ++i) {
+    spool_fixed_parts(execution, rel.inputs()[i], (is_repeated && !is_fixed) || (rel.is<Recursion>() && i == 1));
+  }
+  if (is_fixed) execution.fixed_parts.emplace(rel, std::make_shared<Spool>(execution, rel, rel.columns().list()));
+}
+
 }  // namespace
 
+// A source's reads run in the order that they are asked for, and those of subqueries are held in memory anyway.
+StreamPtr Execution::start(const Plan& plan, const ColumnList& wanted) {
+  for (const SubqueryPlan& each : plan.subqueries) subquery_plans.emplace(each.subquery, each.rel);
+  for (const SubqueryPlan& each : plan.subqueries) spool_fixed_parts(*this, each.rel, true);
+  spool_fixed_parts(*this, plan.rel, false);
+  return open(plan.rel, wanted);
+}
+
 StreamPtr Execution::open(Rel plan, const ColumnList& wanted) {
+  if (auto spool = fixed_parts.find(plan); spool != fixed_parts.end()) {
+    return std::make_unique<Checkpoint>(std::make_unique<SpoolStream>(spool->second, wanted), cancellation);
+  }
   return std::make_unique<Checkpoint>(enumerable().open(*this, plan, wanted), cancellation);
+}
+
+StreamPtr Execution::open(const Subquery& subquery, const Batch& args, size_t row, const ColumnList& wanted) {
+  set_parameters(subquery, args, row);
+  return open(subquery_plans.at(&subquery), wanted);
+}
+
+void Execution::set_parameters(const Subquery& subquery, const Batch& args, size_t row) {
+  for (size_t i = 0; ColumnId parameter : subquery.parameters)
+    parameters.insert_or_assign(parameter, Value(columns[parameter].type, args.columns[i++], row));
 }
 
 std::vector<TypeId> Execution::types_of(const ColumnList& list) const {

@@ -34,12 +34,6 @@ Cost filter_cost(const Filter& filter, double /*rows*/, Metadata& metadata) {
   return metadata.rows(filter.input) * costs::evaluate_row * static_cast<double>(filter.where.size());
 }
 
-Rel implement_filter(Match& match, const Filter& filter) {
-  return match.b.implement(filter, match.required, match.required);
-}
-
-std::optional<Rel> keep_order(Match& match, const Filter& filter) { return implement_filter(match, filter); }
-
 std::optional<Rel> read_nothing(Builder& b, const Filter& filter) {
   return is_false(filter.where) ? std::optional(b.make(Values{filter.columns().list()})) : std::nullopt;
 }
@@ -47,8 +41,8 @@ std::optional<Rel> read_nothing(Builder& b, const Filter& filter) {
 }  // namespace
 
 void add_filter(Enumerable& engine) {
-  engine.define<Filter, FilterStream>(filter_cost, {keep_order, Derivation::left});
-  engine.add_rule("implement_filter", implement_filter);
+  engine.define<Filter, FilterStream>(filter_cost, {keep_input_order<Filter>, Derivation::left});
+  engine.add_rule("implement_filter", implement_as_it_is<Filter>);
   engine.add_rule(substitution("read_nothing", read_nothing));
 }
 

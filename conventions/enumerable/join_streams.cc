@@ -12,11 +12,6 @@ ColumnList layout_of(Rel input, const PhysicalJoin& join, const ColumnList& want
   return (input.columns() & (ColumnSet(wanted) | join.reads())).list();
 }
 
-ColumnList side_by_side(ColumnList left, const ColumnList& right) {
-  append_all(left, right);
-  return left;
-}
-
 Batch side_by_side(Batch left, const Batch& right) {
   append_all(left.columns, right.columns);
   return left;
@@ -33,7 +28,7 @@ JoinStream::JoinStream(Execution& execution, const PhysicalJoin& join, const Col
       join_(join),
       left_evaluator_(execution, layout_of(join.left, join, wanted)),
       right_evaluator_(execution, layout_of(join.right, join, wanted)),
-      pair_evaluator_(execution, side_by_side(left_evaluator_.layout(), right_evaluator_.layout())),
+      pair_evaluator_(execution, concatenated(left_evaluator_.layout(), right_evaluator_.layout())),
       pick_(pair_evaluator_.layout(), wanted),
       left_(execution.open(join.left, left_evaluator_.layout())) {}
 
@@ -76,7 +71,8 @@ JoinStream::Probe JoinStream::start_probe(Batch batch) {
   if (!*can_match_) return probe;
   Batch keys = left_evaluator_.evaluate(join_.left_keys, probe.batch, Selection::range(0, rows));
   probe.buckets = find_buckets(keys);
-  for (const Column& key : keys.columns) {
+  for (size_t i = 0; const Column& key : keys.columns) {
+    if (contains(join_.null_matching_keys, i++)) continue;
     for (size_t row = 0; key.vector->has_nulls() && row < rows; ++row) {
       if (key.is_null(row)) probe.buckets[row] = KeyTable::absent;
     }

@@ -4,6 +4,7 @@
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/join_streams.h"
 #include "core/lists.h"
+#include "optimizer/algebra/conditions.h"
 #include "optimizer/metadata/metadata.h"
 
 namespace tufa {
@@ -36,8 +37,8 @@ bool reads_only(Expr expr, Rel input) { return !expr.columns().empty() && input.
 std::array<PhysicalJoin, 2> both_ways(const Join& join) {
   Alone left = join.kind == JoinKind::semi ? Alone::matched : join.keeps_left() ? Alone::unmatched : Alone::none;
   Alone right = join.keeps_right() ? Alone::unmatched : Alone::none;
-  return {{{join.left, join.right, join.gives_pairs(), left, right, {}, {}, join.on},
-           {join.right, join.left, join.gives_pairs(), right, left, {}, {}, join.on}}};
+  return {{{join.left, join.right, join.gives_pairs(), left, right, {}, {}, {}, join.on},
+           {join.right, join.left, join.gives_pairs(), right, left, {}, {}, {}, join.on}}};
 }
 
 /// Makes keys of the equalities between the two sides. Returns whether there are any.
@@ -45,10 +46,10 @@ bool take_keys(PhysicalJoin& join, bool (*is_usable)(Expr)) {
   const Conjuncts on = std::exchange(join.residual, {});
   for (Expr condition : on) {
     // Keys are computed for all rows, so one that can raise must be the first condition.
-    bool may_be_key =
-        condition.is_call_to("=") && is_usable(condition) && (!condition.can_raise() || condition == on[0]);
+    bool may_be_key = is_equality(condition) && is_usable(condition) && (!condition.can_raise() || condition == on[0]);
     size_t left = may_be_key && reads_only(condition[0], join.left) ? 0 : 1;
     if (may_be_key && reads_only(condition[left], join.left) && reads_only(condition[1 - left], join.right)) {
+      if (!condition.is_call_to("=")) join.null_matching_keys.push_back(join.left_keys.size());
       join.left_keys.push_back(condition[left]);
       join.right_keys.push_back(condition[1 - left]);
     } else {
@@ -154,7 +155,9 @@ std::string PhysicalJoin::describe(const Columns& names) const {
   if (!gives_pairs) kind += left_alone == Alone::matched || right_alone == Alone::matched ? "semi " : "anti ";
   std::vector<std::string> keys;
   for (size_t i = 0; i < left_keys.size(); ++i)
-    keys.push_back(left_keys[i].to_string(names) + " = " + right_keys[i].to_string(names));
+    keys.push_back(left_keys[i].to_string(names) +
+                   (contains(null_matching_keys, i) ? " IS NOT DISTINCT FROM " : " = ") +
+                   right_keys[i].to_string(names));
   if (keys.empty()) return kind + (residual.empty() ? "cross" : "on " + residual.to_string(names));
   return kind + "on " + join(keys, " AND ") + (residual.empty() ? "" : ", then " + residual.to_string(names));
 }

@@ -16,10 +16,15 @@ struct PhysicalJoin {
   Alone right_alone;
   std::vector<Expr> left_keys;
   std::vector<Expr> right_keys;
-  Conjuncts residual;  // Tested on the pairs whose keys are equal.
+  std::vector<size_t> null_matching_keys;  // The positions of those for which NULL equals NULL.
+  Conjuncts residual;                      // Tested on the pairs whose keys are equal.
 
   ColumnSet columns() const;
   ColumnSet reads() const { return columns_of(left_keys) | columns_of(right_keys) | columns_of(residual); }
+  void add_slots(ExprSlots& slots) {
+    for (std::vector<Expr>* exprs : {&left_keys, &right_keys, static_cast<std::vector<Expr>*>(&residual)})
+      slots.add(*exprs);
+  }
   std::string describe(const Columns& names) const;
   bool operator==(const PhysicalJoin&) const = default;
 };

@@ -41,21 +41,11 @@ Cost project_cost(const Project& project, double rows, Metadata& /*metadata*/) {
   return rows * costs::evaluate_row * static_cast<double>(project.computed.size());
 }
 
-Rel implement_project(Match& match, const Project& project) {
-  return match.b.implement(project, match.required, match.required);
-}
-
-// The input can give the order only if no computed column is part of it.
-std::optional<Rel> keep_order(Match& match, const Project& project) {
-  if (!project.passed.contains(columns_of(match.required.order))) return std::nullopt;
-  return implement_project(match, project);
-}
-
 }  // namespace
 
 void add_project(Enumerable& engine) {
-  engine.define<Project, ProjectStream>(project_cost, {keep_order});
-  engine.add_rule("implement_project", implement_project);
+  engine.define<Project, ProjectStream>(project_cost, {keep_input_order<Project>});
+  engine.add_rule("implement_project", implement_as_it_is<Project>);
 }
 
 }  // namespace tufa

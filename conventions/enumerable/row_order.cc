@@ -30,6 +30,14 @@ std::weak_ordering RowOrder::compare(const Batch& a, size_t row_of_a, const Batc
   return std::weak_ordering::equivalent;
 }
 
+std::weak_ordering RowOrder::compare(const RowBuffer& rows, size_t a, size_t b) const {
+  for (const Key& key : keys_) {
+    const Vector& values = rows.column(key.position);
+    if (auto order = key.compare(values, a, values, b); order != 0) return order;
+  }
+  return std::weak_ordering::equivalent;
+}
+
 // Most comparisons are settled by a number made from the first key, and never touch the values.
 std::vector<uint32_t> RowOrder::first_rows(const RowBuffer& rows, size_t count,
                                            const Cancellation& cancellation) const {
@@ -51,11 +59,8 @@ std::vector<uint32_t> RowOrder::first_rows(const RowBuffer& rows, size_t count,
   auto before = [&](Entry a, Entry b) {
     if (--until_check == 0) cancellation.check();
     if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    for (const Key& key : keys_) {
-      const Vector& values = rows.column(key.position);
-      if (auto order = key.compare(values, a.row, values, b.row); order != 0) return order < 0;
-    }
-    return a.row < b.row;
+    const auto order = compare(rows, a.row, b.row);
+    return order != 0 ? order < 0 : a.row < b.row;
   };
   if (count < entries.size()) {
     std::ranges::nth_element(entries, entries.begin() + static_cast<ptrdiff_t>(count), before);

@@ -101,8 +101,6 @@ Cost merge_cost(const Merge& merge, double rows, Metadata& /*metadata*/) {
   return costs::sort(rows, static_cast<double>(merge.inputs.size() - 1));
 }
 
-Rel implement_union(Match& match, const Union& all) { return match.b.implement(all, match.required, match.required); }
-
 std::optional<Rel> merge_in_order(Match& match, const Union& all) {
   Merge merge{all, match.required.order};
   for (size_t i = 0; i < all.inputs.size(); ++i) {
@@ -118,7 +116,7 @@ std::optional<Rel> merge_in_order(Match& match, const Union& all) {
 void add_unions(Enumerable& engine) {
   engine.define<Union, UnionStream>(union_cost, {merge_in_order});
   engine.define<Merge, MergeStream>(merge_cost);
-  engine.add_rule("implement_union", implement_union);
+  engine.add_rule("implement_union", implement_as_it_is<Union>);
 }
 
 }  // namespace tufa

@@ -32,13 +32,11 @@ class ValuesStream final : public Stream {
 
 Cost values_cost(const Values& /*values*/, double rows, Metadata& /*metadata*/) { return rows * costs::evaluate_row; }
 
-Rel implement_values(Match& match, const Values& values) { return match.b.make(values, match.required); }
-
 }  // namespace
 
 void add_values(Enumerable& engine) {
   engine.define<Values, ValuesStream>(values_cost);
-  engine.add_rule("implement_values", implement_values);
+  engine.add_rule("implement_values", implement_as_it_is<Values>);
 }
 
 }  // namespace tufa

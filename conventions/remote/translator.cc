@@ -62,6 +62,7 @@ std::string fill(const Translation& row, std::string_view function, const Call& 
 
 // A source folds constants before it looks at a row, and evaluates the parts of an AND in any order.
 bool Translator::may_send(Expr expr) const {
+  if (expr.as_subquery() != nullptr || expr.as_parameter()) return false;
   if (!is_for_execution()) return true;
   if (expr.is_volatile() || expr.depth() > dialect_.max_depth()) return false;
   if (is_connective(expr) && expr.args().size() > dialect_.max_terms()) return false;
@@ -136,7 +137,7 @@ bool Translator::is_exact(const Conjuncts& conditions) const {
 std::optional<std::string> Translator::aggregate(const AggregateCall& call) const {
   if (call.args.empty() && call.filter.empty()) return "count(*)";
   std::optional<Operand> arg = call.args.empty() ? Operand{TypeId::int4, "1"} : operand(call.args[0]);
-  if (!arg || !is_exact(call.filter)) return std::nullopt;
+  if (!arg || call.args.size() > 1 || !call.order.empty() || !is_exact(call.filter)) return std::nullopt;
   if (call.distinct) arg->sql = dialect_.group_key(*arg);
   if (!call.filter.empty()) {
     auto sql_of = [&](Expr each) { return condition(each)->sql; };

@@ -1,65 +1,8 @@
-#include <optional>
-
+#include "core/functions/accumulator.h"
 #include "core/functions/checked.h"
-#include "core/functions/registry.h"
 
 namespace tufa {
 namespace {
-
-/// Runs a `State` for each group: `add(value)` for each value that is not NULL, then `finish()`, which gives an
-/// optional. A state that can hold memory of its own says how much with `heap_bytes()`.
-template <class T, class State>
-class UnaryAccumulator final : public Accumulator {
- public:
-  using Result = typename decltype(State().finish())::value_type;
-
-  void resize(size_t group_count) override { states_.resize(group_count); }
-
-  void add(std::span<const Column> args, std::span<const uint32_t> groups) override {
-    Reader<T> values(args[0]);
-    bool has_nulls = args[0].vector->has_nulls();
-    for (size_t row = 0; row < groups.size(); ++row) {
-      if (has_nulls && args[0].is_null(row)) continue;
-      State& state = states_[groups[row]];
-      indirect_bytes_ -= bytes_held_by(state);
-      state.add(values[row]);
-      indirect_bytes_ += bytes_held_by(state);
-    }
-  }
-
-  Vector finish(size_t first_group, size_t count) const override {
-    Vector out(type_of<Result>, count);
-    for (const State& state : std::span(states_).subspan(first_group, count)) {
-      if (auto result = state.finish()) {
-        out.append(*result);
-      } else {
-        out.append_null();
-      }
-    }
-    return out;
-  }
-
-  size_t heap_bytes() const override { return states_.capacity() * sizeof(State) + indirect_bytes_; }
-
- private:
-  static size_t bytes_held_by(const State& state) {
-    if constexpr (requires { state.heap_bytes(); }) return state.heap_bytes();
-    return 0;
-  }
-
-  std::vector<State> states_;
-  size_t indirect_bytes_ = 0;
-};
-
-template <class T, class State>
-void add_aggregate(Functions& functions, std::string_view name, Raises raises = Raises::never) {
-  using Runner = UnaryAccumulator<T, State>;
-  functions.add({.name = std::string(name),
-                 .parameters = {type_of<T>},
-                 .result = type_of<typename Runner::Result>,
-                 .make_accumulator = []() -> std::unique_ptr<Accumulator> { return std::make_unique<Runner>(); },
-                 .raises = raises});
-}
 
 /// count(*), and count(x) for any type.
 class Counter final : public Accumulator {
@@ -71,10 +14,12 @@ class Counter final : public Accumulator {
     for (size_t row = 0; row < groups.size(); ++row) counts_[groups[row]] += has_nulls && args[0].is_null(row) ? 0 : 1;
   }
 
-  Vector finish(size_t first_group, size_t count) const override {
-    Vector out(TypeId::int8, count);
+  void finish(size_t first_group, size_t count, Vector& out) const override {
     for (int64_t rows : std::span(counts_).subspan(first_group, count)) out.append(rows);
-    return out;
+  }
+
+  void merge(size_t group, const Accumulator& other, size_t other_group) override {
+    counts_[group] += static_cast<const Counter&>(other).counts_[other_group];
   }
 
   size_t heap_bytes() const override { return counts_.capacity() * sizeof(int64_t); }
@@ -87,20 +32,27 @@ void add_count(Functions& functions, std::vector<TypeId> parameters) {
   functions.add({.name = "count",
                  .parameters = std::move(parameters),
                  .result = TypeId::int8,
-                 .make_accumulator = []() -> std::unique_ptr<Accumulator> { return std::make_unique<Counter>(); },
-                 .raises = Raises::never});
+                 .make_accumulator = [](const Environment&) -> std::unique_ptr<Accumulator> {
+                   return std::make_unique<Counter>();
+                 },
+                 .raises = Raises::never,
+                 .merges = true});
 }
 
-template <class Total>
+template <class T, class Total>
 struct Sum {
-  template <class T>
-  void add(const T& value) {
+  void add(const T& value) { include(value, 1); }
+  void merge(const Sum& other) {
+    if (other.count > 0) include(other.total, other.count);
+  }
+
+  void include(const Total& part, int64_t rows) {
     if constexpr (std::same_as<Total, Int128>) {
-      total += value;
+      total += part;
     } else {
-      total = count == 0 ? static_cast<Total>(value) : checked_add(total, static_cast<const Total&>(value));
+      total = count == 0 ? part : checked_add(total, part);
     }
-    ++count;
+    count += rows;
   }
 
   auto finish() const {
@@ -119,10 +71,10 @@ Numeric mean(const Numeric& total, int64_t count) { return total / Numeric(count
 double mean(double total, int64_t count) { return (total + 0.0) / static_cast<double>(count); }
 Interval mean(Interval total, int64_t count) { return divide(total, static_cast<double>(count)); }
 
-template <class Total>
-struct Average : Sum<Total> {
+template <class T, class Total>
+struct Average : Sum<T, Total> {
   auto finish() const {
-    auto total = Sum<Total>::finish();
+    auto total = Sum<T, Total>::finish();
     return total ? std::optional(mean(*total, this->count)) : std::nullopt;
   }
 };
@@ -135,6 +87,9 @@ struct Extreme {
     if (best && (greatest ? sql_compare<T>(value, T(*best)) < 0 : sql_compare<T>(value, T(*best)) > 0)) return;
     best = value;
   }
+  void merge(const Extreme& other) {
+    if (other.best) add(T(*other.best));
+  }
 
   std::optional<T> finish() const { return best ? std::optional(T(*best)) : std::nullopt; }
 
@@ -146,21 +101,48 @@ struct Extreme {
   std::optional<std::conditional_t<is_string, std::string, T>> best;
 };
 
+template <class T, class Combine>
+struct Fold {
+  void add(T value) { result = result ? static_cast<T>(Combine()(*result, value)) : value; }
+  void merge(const Fold& other) {
+    if (other.result) add(*other.result);
+  }
+  std::optional<T> finish() const { return result; }
+
+  std::optional<T> result;
+};
+
+struct AnyOne {
+  void add(const Datum& value) { result = value; }
+  Datum finish() const { return result; }
+  size_t heap_bytes() const { return result.bytes.capacity(); }
+
+  Datum result;
+};
+
 template <class T, class SumTotal, class AverageTotal>
 void add_sum_and_average(Functions& functions, Raises raises = Raises::never) {
-  add_aggregate<T, Sum<SumTotal>>(functions, "sum", raises);
-  add_aggregate<T, Average<AverageTotal>>(functions, "avg", raises);
+  add_aggregate<Sum<T, SumTotal>>(functions, "sum", raises);
+  add_aggregate<Average<T, AverageTotal>>(functions, "avg", raises);
+}
+
+template <class... Integers>
+void add_bit_folds(Functions& functions) {
+  (add_aggregate<Fold<Integers, std::bit_and<>>>(functions, "bit_and"), ...);
+  (add_aggregate<Fold<Integers, std::bit_or<>>>(functions, "bit_or"), ...);
+  (add_aggregate<Fold<Integers, std::bit_xor<>>>(functions, "bit_xor"), ...);
 }
 
 }  // namespace
 
 void add_aggregates(Functions& functions) {
+  using enum TypeId;
   add_count(functions, {});
-  for_each_native_type([&]<class T>(const T&) {
-    add_count(functions, {type_of<T>});
-    if constexpr (!std::same_as<T, bool> && !std::same_as<T, Bytes>) {
-      add_aggregate<T, Extreme<T, false>>(functions, "min");
-      add_aggregate<T, Extreme<T, true>>(functions, "max");
+  add_count(functions, {any});
+  for_each_comparable_type([&]<class T>(const T&) {
+    if constexpr (!(TypeSet(boolean) | bytea | uuid | jsonb | record).contains(type_of<T>)) {
+      add_aggregate<Extreme<T, false>>(functions, "min");
+      add_aggregate<Extreme<T, true>>(functions, "max");
     }
   });
   add_sum_and_average<int16_t, int64_t, Int128>(functions);
@@ -170,6 +152,11 @@ void add_aggregates(Functions& functions) {
   add_sum_and_average<float, float, double>(functions, Raises::sometimes);
   add_sum_and_average<double, double, double>(functions, Raises::sometimes);
   add_sum_and_average<Interval, Interval, Interval>(functions, Raises::sometimes);
+  add_aggregate<Fold<bool, std::logical_and<>>>(functions, "bool_and");
+  add_aggregate<Fold<bool, std::logical_or<>>>(functions, "bool_or");
+  functions.alias("every", "bool_and");
+  add_bit_folds<int16_t, int32_t, int64_t>(functions);
+  add_aggregate<AnyOne>(functions, function_name::any_value);
 }
 
 }  // namespace tufa

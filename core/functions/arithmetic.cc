@@ -39,8 +39,7 @@ void add_integer_arithmetic(Functions& functions) {
   };
   functions.strict("/", quotient, Raises::for_some_divisors);
   functions.strict("%", remainder, Raises::for_some_divisors);
-  functions.strict(
-      "+", [](T a) { return a; }, Raises::never);
+  functions.total("+", [](T a) { return a; });
   functions.strict("-", [](T a) { return subtract<T>(0, a); });
   functions.strict("abs", [](T a) { return a < 0 ? subtract<T>(0, a) : a; });
 }
@@ -56,58 +55,39 @@ void add_float_arithmetic(Functions& functions) {
       throw_division_by_zero();
     return checked_float(a / b, std::isinf(a), a == 0 || std::isinf(b));
   });
-  functions.strict(
-      "+", [](T a) { return a; }, Raises::never);
-  functions.strict(
-      "-", [](T a) { return -a; }, Raises::never);
-  functions.strict(
-      "abs", [](T a) { return std::abs(a); }, Raises::never);
+  functions.total("+", [](T a) { return a; });
+  functions.total("-", [](T a) { return -a; });
+  functions.total("abs", [](T a) { return std::abs(a); });
 }
 
 // Numeric overflows only past 131,072 digits, which is not worth keeping every price computation in its place.
 void add_numeric_arithmetic(Functions& functions) {
   using N = const Numeric&;
-  functions.strict(
-      "+", [](N a, N b) { return a + b; }, Raises::never);
-  functions.strict(
-      "-", [](N a, N b) { return a - b; }, Raises::never);
-  functions.strict(
-      "*", [](N a, N b) { return a * b; }, Raises::never);
+  functions.total("+", [](N a, N b) { return a + b; });
+  functions.total("-", [](N a, N b) { return a - b; });
+  functions.total("*", [](N a, N b) { return a * b; });
   functions.strict(
       "/", [](N a, N b) { return a / b; }, Raises::for_some_divisors);
   functions.strict(
       "%", [](N a, N b) { return a % b; }, Raises::for_some_divisors);
-  functions.strict(
-      "+", [](N a) { return a; }, Raises::never);
-  functions.strict(
-      "-", [](N a) { return -a; }, Raises::never);
-  functions.strict(
-      "abs", [](N a) { return a.sign() < 0 ? -a : a; }, Raises::never);
+  functions.total("+", [](N a) { return a; });
+  functions.total("-", [](N a) { return -a; });
+  functions.total("abs", [](N a) { return a.sign() < 0 ? -a : a; });
 }
 
 void add_rounding(Functions& functions) {
   using N = const Numeric&;
   using enum Numeric::Rounding;
-  functions.strict(
-      "round", [](N a) { return a.rounded(0); }, Raises::never);
-  functions.strict(
-      "round", [](N a, int32_t scale) { return a.rounded(scale); }, Raises::never);
-  functions.strict(
-      "trunc", [](N a) { return a.rounded(0, toward_zero); }, Raises::never);
-  functions.strict(
-      "trunc", [](N a, int32_t scale) { return a.rounded(scale, toward_zero); }, Raises::never);
-  functions.strict(
-      "floor", [](N a) { return a.rounded(0, down); }, Raises::never);
-  functions.strict(
-      "ceil", [](N a) { return a.rounded(0, up); }, Raises::never);
-  functions.strict(
-      "round", [](double a) { return std::rint(a); }, Raises::never);
-  functions.strict(
-      "trunc", [](double a) { return std::trunc(a); }, Raises::never);
-  functions.strict(
-      "floor", [](double a) { return std::floor(a); }, Raises::never);
-  functions.strict(
-      "ceil", [](double a) { return std::ceil(a); }, Raises::never);
+  functions.total("round", [](N a) { return a.rounded(0); });
+  functions.total("round", [](N a, int32_t scale) { return a.rounded(scale); });
+  functions.total("trunc", [](N a) { return a.rounded(0, toward_zero); });
+  functions.total("trunc", [](N a, int32_t scale) { return a.rounded(scale, toward_zero); });
+  functions.total("floor", [](N a) { return a.rounded(0, down); });
+  functions.total("ceil", [](N a) { return a.rounded(0, up); });
+  functions.total("round", [](double a) { return std::rint(a); });
+  functions.total("trunc", [](double a) { return std::trunc(a); });
+  functions.total("floor", [](double a) { return std::floor(a); });
+  functions.total("ceil", [](double a) { return std::ceil(a); });
   functions.alias("ceiling", "ceil");
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cassert>
+#include "core/lists.h"
 
 namespace tufa {
 
@@ -20,8 +21,28 @@ const Functions& Functions::builtin() {
   // Never destroyed, like the workers that use it.
   static const Functions* const builtin = [] {
     auto* functions = new Functions;
-    for (auto add_family :
-         {add_aggregates, add_arithmetic, add_casts, add_comparisons, add_datetime_functions, add_text_functions}) {
+    for (auto add_family : {add_aggregates,
+                            add_arithmetic,
+                            add_array_functions,
+                            add_array_syntax,
+                            add_binary_functions,
+                            add_casts,
+                            add_collecting_aggregates,
+                            add_comparisons,
+                            add_datetime_arithmetic,
+                            add_datetime_fields,
+                            add_datetime_functions,
+                            add_formatting_functions,
+                            add_json_builders,
+                            add_json_editors,
+                            add_json_readers,
+                            add_math_functions,
+                            add_pattern_functions,
+                            add_records,
+                            add_series,
+                            add_statistics,
+                            add_text_functions,
+                            add_window_functions}) {
       add_family(*functions);
     }
     return functions;
@@ -42,7 +63,7 @@ void Functions::accept(std::string_view name, std::vector<TypeId> accepted, cons
 }
 
 void Functions::alias(std::string_view name, std::string_view existing) {
-  for (const Overload& overload : overloads(existing)) overloads_[std::string(name)].push_back(overload);
+  append_all(overloads_[std::string(name)], overloads(existing));
 }
 
 void Functions::reserve(std::string_view name, std::vector<TypeId> accepted) {
@@ -52,6 +73,10 @@ void Functions::reserve(std::string_view name, std::vector<TypeId> accepted) {
 void Functions::add_cast(Function function, Coercion coercion) {
   const Function& added = functions_.emplace_back(std::move(function));
   casts_.try_emplace({added.parameters[0], added.result}, Cast{&added, coercion});
+}
+
+std::vector<std::string> Functions::names() const {
+  return map_to_vector(overloads_, [](const auto& entry) { return entry.first; });
 }
 
 std::span<const Functions::Overload> Functions::overloads(std::string_view name) const {
@@ -69,6 +94,10 @@ const Function* Functions::find(std::string_view name, const std::vector<TypeId>
 const Function* Functions::find_cast(TypeId from, TypeId to, Coercion allowed) const {
   auto found = casts_.find({from, to});
   return found != casts_.end() && found->second.coercion <= allowed ? found->second.function : nullptr;
+}
+
+const Function* Functions::find_fit(TypeId type) const {
+  return find(function_name::fit, {is_array(type) ? TypeId::anyarray : type == TypeId::varchar ? TypeId::text : type});
 }
 
 }  // namespace tufa

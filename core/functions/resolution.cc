@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/error.h"
+#include "core/names.h"
 
 namespace tufa {
 namespace {
@@ -23,11 +24,56 @@ std::string describe_call(std::string_view name, std::span<const TypeId> argumen
   return types.size() == 1 ? fmt::format("{} {}", name, types[0]) : fmt::format("{} {} {}", types[0], name, types[1]);
 }
 
+/// The best type so far, and the first that does not go with it.
+std::pair<TypeId, std::optional<TypeId>> merge_types(const Functions& functions, std::span<const Type> types) {
+  TypeId best = TypeId::unknown;
+  for (Type type : types) {
+    if (type.id == TypeId::unknown || type.id == best) continue;
+    if (best != TypeId::unknown && info(type.id).category != info(best).category) return {best, type.id};
+    bool widens = !info(best).preferred && converts_implicitly(functions, best, type.id) &&
+                  !converts_implicitly(functions, type.id, best);
+    if (best == TypeId::unknown || widens) best = type.id;
+  }
+  return {best == TypeId::unknown ? TypeId::text : best, std::nullopt};
+}
+
+/// A list of parameters, made as long as a call needs: by repeating a variadic one, or by leaving out defaults.
+std::optional<std::vector<TypeId>> fit_to_count(const Overload& overload, size_t count) {
+  std::vector<TypeId> types = overload.accepted;
+  if (count == types.size()) return types;
+  if (overload.function == nullptr) return std::nullopt;
+  if (count > types.size() ? !overload.function->is_variadic
+                           : count + overload.function->defaults.size() < types.size())
+    return std::nullopt;
+  types.resize(count, TypeId(types.back()));
+  return types;
+}
+
+/// The element type that the polymorphic parameters stand for, if the arguments agree on one.
+std::optional<TypeId> bound_element(const Functions& functions, std::span<const TypeId> parameters,
+                                    std::span<const TypeId> arguments) {
+  std::vector<Type> elements;
+  bool has_array = false;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (parameters[i] == TypeId::anyelement) elements.emplace_back(arguments[i]);
+    if (parameters[i] != TypeId::anyarray) continue;
+    if (!is_array(arguments[i]) && arguments[i] != TypeId::unknown) return std::nullopt;
+    elements.emplace_back(element_of(arguments[i]));
+    has_array = true;
+  }
+  const TypeId best = merge_types(functions, elements).first;
+  bool agree = std::ranges::all_of(elements, [&](Type each) { return converts_implicitly(functions, each.id, best); });
+  return agree && !(has_array && is_array(best)) ? std::optional(best) : std::nullopt;
+}
+
 class Resolution {
  public:
   Resolution(const Functions& functions, std::string_view name, std::span<const TypeId> arguments)
       : functions_(functions), arguments_(arguments) {
     for (const Overload& overload : functions.overloads(name)) {
+      if (auto types = fit_to_count(overload, arguments.size())) fitted_.push_back({*types, overload.function});
+    }
+    for (const Overload& overload : fitted_) {
       if (accepts(overload, arguments)) candidates_.push_back(&overload);
     }
     if (is_operator_name(name) && arguments.size() == 2) prefer_one_type_on_both_sides();
@@ -43,8 +89,11 @@ class Resolution {
 
  private:
   bool accepts(const Overload& overload, std::span<const TypeId> types) const {
-    return std::ranges::equal(types, overload.accepted,
-                              [&](TypeId from, TypeId to) { return converts_implicitly(functions_, from, to); });
+    auto converts = [&](TypeId from, TypeId to) {
+      return is_polymorphic(to) || converts_implicitly(functions_, from, to);
+    };
+    return std::ranges::equal(types, overload.accepted, converts) &&
+           bound_element(functions_, overload.accepted, types);
   }
 
   template <class Predicate>
@@ -106,31 +155,49 @@ class Resolution {
 
   const Functions& functions_;
   std::span<const TypeId> arguments_;
+  std::vector<Overload> fitted_;
   std::vector<const Overload*> candidates_;
 };
 
-/// The best type so far, and the first that does not go with it.
-std::pair<TypeId, std::optional<TypeId>> merge_types(const Functions& functions, std::span<const Type> types) {
-  TypeId best = TypeId::unknown;
-  for (Type type : types) {
-    if (type.id == TypeId::unknown || type.id == best) continue;
-    if (best != TypeId::unknown && info(type.id).category != info(best).category) return {best, type.id};
-    bool widens = !info(best).preferred && converts_implicitly(functions, best, type.id) &&
-                  !converts_implicitly(functions, type.id, best);
-    if (best == TypeId::unknown || widens) best = type.id;
+ResolvedCall bind_parameters(const Functions& functions, const Function& function, std::span<const TypeId> arguments) {
+  std::vector<TypeId> types = function.parameters;
+  if (arguments.size() > types.size()) types.resize(arguments.size(), TypeId(types.back()));
+  const TypeId element = bound_element(functions, types, arguments).value();
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (!is_polymorphic(types[i])) continue;
+    TypeId own = i < arguments.size() && arguments[i] != TypeId::unknown ? arguments[i] : TypeId::text;
+    types[i] = types[i] == TypeId::any ? own : types[i] == TypeId::anyarray ? array_of(element) : element;
   }
-  return {best == TypeId::unknown ? TypeId::text : best, std::nullopt};
+  return {function, std::move(types)};
+}
+
+/// Its fields are known if they are the same in all that are not NULL.
+Type common_record_type(TypeId id, std::span<const Type> types) {
+  const Type first = *std::ranges::find(types, id, &Type::id);
+  return std::ranges::all_of(types, [&](Type type) { return type == first || type.id != id; }) ? first : id;
 }
 
 }  // namespace
 
-const Overload& resolve_call(const Functions& functions, std::string_view name, std::span<const TypeId> arguments) {
+Type result_type(const Function& function, std::span<const Type> arguments) {
+  if (!is_polymorphic(function.result)) return function.result;
+  size_t first = std::ranges::find_if(function.parameters,
+                                      [](TypeId type) { return type > TypeId::any && is_polymorphic(type); }) -
+                 function.parameters.begin();
+  Type type = function.parameters[first] == TypeId::anyarray ? arguments[first].element() : arguments[first];
+  if (!type.has_records()) type = type.id;
+  return function.result == TypeId::anyarray ? type.array() : type;
+}
+
+ResolvedCall resolve_call(const Functions& functions, std::string_view name, std::span<const TypeId> arguments) {
   for (const Overload& overload : functions.overloads(name)) {
-    if (overload.function != nullptr && std::ranges::equal(overload.accepted, arguments)) return overload;
+    if (overload.function != nullptr && std::ranges::equal(overload.accepted, arguments))
+      return bind_parameters(functions, *overload.function, arguments);
   }
   Resolution resolution(functions, name, arguments);
   const auto& candidates = resolution.candidates();
-  if (candidates.size() == 1 && candidates[0]->function != nullptr) return *candidates[0];
+  if (candidates.size() == 1 && candidates[0]->function != nullptr)
+    return bind_parameters(functions, *candidates[0]->function, arguments);
 
   bool is_operator = is_operator_name(name);
   std::string call = describe_call(name, arguments);
@@ -141,12 +208,13 @@ const Overload& resolve_call(const Functions& functions, std::string_view name, 
   throw SqlError(
       candidates.empty() ? sqlstate::undefined_function : sqlstate::ambiguous_function, "{}",
       is_operator ? fmt::format("operator {}: {}", problem, call) : fmt::format("function {} {}", call, problem))
-      .with_hint(functions.overloads(name).empty() ? "" : "Add explicit type casts.");
+      .with_hint(functions.overloads(name).empty() ? suggest(name, functions.names()) : "Add explicit type casts.");
 }
 
 std::optional<Type> find_common_type(const Functions& functions, std::span<const Type> types) {
   auto [best, misfit] = merge_types(functions, types);
   if (misfit) return std::nullopt;
+  if (Type(best).has_records()) return common_record_type(best, types);
   bool all_alike = types[0].id == best && std::ranges::count(types, types[0]) == std::ssize(types);
   return all_alike ? types[0] : Type(best);
 }

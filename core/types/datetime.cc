@@ -11,18 +11,10 @@
 namespace tufa {
 namespace {
 
-constexpr int64_t first_day = -2'451'545;           // 4714-11-24 BC
+constexpr int64_t first_day = julian_epoch_days;
 constexpr int64_t end_of_dates = 2'145'031'949;     // 5874898-01-01
 constexpr int64_t end_of_timestamps = 106'751'983;  // 294277-01-01
 constexpr int64_t days_per_cycle = 146'097;         // The calendar repeats every 400 years.
-
-int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
-
-int days_in_month(int64_t year, int month) {
-  constexpr std::array days{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-  bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-  return days[month - 1] + (month == 2 && leap ? 1 : 0);
-}
 
 [[noreturn]] void throw_overflow(std::string_view type) {
   throw SqlError(sqlstate::datetime_overflow, "{} out of range", type);
@@ -80,9 +72,35 @@ int64_t CivilDate::to_days() const {
 
 bool CivilDate::is_valid() const { return month >= 1 && month <= 12 && day >= 1 && day <= days_in_month(year, month); }
 
+int days_in_month(int64_t year, int month) {
+  constexpr std::array days{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+  bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+  return days[month - 1] + (month == 2 && leap ? 1 : 0);
+}
+
+int day_of_week(int64_t days) { return static_cast<int>(floor_modulo(days - 1, 7)); }
+
+IsoWeekDate IsoWeekDate::from_days(int64_t days) {
+  int day = day_of_week(days - 1) + 1;
+  int64_t thursday = days + 4 - day;
+  int64_t year = CivilDate::from_days(thursday).year;
+  return {year, static_cast<int>((thursday - CivilDate{year, 1, 1}.to_days()) / 7) + 1, day};
+}
+
+int64_t IsoWeekDate::to_days() const {
+  int64_t in_first_week = CivilDate{year, 1, 4}.to_days();
+  return in_first_week - day_of_week(in_first_week - 1) + (week - int64_t{1}) * 7 + day - 1;
+}
+
 DayAndTime split_day(int64_t micros) {
   int64_t days = floor_divide(micros, micros_per_day);
   return {days, micros - days * micros_per_day};
+}
+
+CivilTime CivilTime::of(Int128 micros) {
+  auto [borrowed, time] = split_day(static_cast<int64_t>(micros % micros_per_day));
+  const int64_t days = static_cast<int64_t>(micros / micros_per_day) + borrowed;
+  return {CivilDate::from_days(days), days, time};
 }
 
 Date checked_date(int64_t days) {

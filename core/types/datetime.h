@@ -15,6 +15,7 @@ class TimeZone;
 enum class Date : int32_t {};         // Days since 2000-01-01.
 enum class Timestamp : int64_t {};    // Microseconds since 2000-01-01 00:00 on a wall clock.
 enum class TimestampTz : int64_t {};  // Microseconds since 2000-01-01 00:00 UTC.
+enum class TimeOfDay : int64_t {};    // Microseconds since midnight, up to 24:00.
 
 inline constexpr int64_t micros_per_second = 1'000'000;
 inline constexpr int64_t micros_per_minute = 60 * micros_per_second;
@@ -22,6 +23,7 @@ inline constexpr int64_t micros_per_hour = 60 * micros_per_minute;
 inline constexpr int64_t micros_per_day = 24 * micros_per_hour;
 inline constexpr int32_t days_per_month = 30;  // For comparing and scaling intervals.
 inline constexpr int32_t unix_epoch_days = -10957;
+inline constexpr int32_t julian_epoch_days = -2'451'545;  // 4714-11-24 BC, the first of all dates.
 
 struct Interval {
   int32_t months = 0;
@@ -61,11 +63,36 @@ struct CivilDate {
   bool is_valid() const;
 };
 
+int days_in_month(int64_t year, int month);
+/// From 0 for Sunday.
+int day_of_week(int64_t days);
+
+/// A day by ISO 8601's weeks, which start on Monday and belong to the year that has their Thursday.
+struct IsoWeekDate {
+  int64_t year;
+  int week;
+  int day;  // From 1 for Monday.
+
+  static IsoWeekDate from_days(int64_t days);
+  int64_t to_days() const;
+};
+
+constexpr int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
+constexpr int64_t floor_modulo(int64_t a, int64_t b) { return a - floor_divide(a, b) * b; }
+
 struct DayAndTime {
   int64_t days;
   int64_t micros;  // Since midnight.
 };
 DayAndTime split_day(int64_t micros);
+
+/// A date and a time on a wall clock, in parts.
+struct CivilTime : CivilDate {
+  static CivilTime of(Int128 micros);
+
+  int64_t days;    // Since 2000-01-01.
+  int64_t micros;  // Since midnight.
+};
 
 /// These throw SQLSTATE 22008 outside the type's range.
 Date checked_date(int64_t days);

@@ -11,30 +11,11 @@
 namespace tufa {
 namespace {
 
-constexpr std::array<std::string_view, 12> month_names{"january",   "february", "march",    "april",
-                                                       "may",       "june",     "july",     "august",
-                                                       "september", "october",  "november", "december"};
-constexpr std::array<std::string_view, 7> day_names{"sunday",   "monday", "tuesday", "wednesday",
-                                                    "thursday", "friday", "saturday"};
-
-struct Abbreviation {
-  std::string_view name;
-  int minutes_east;
-};
-
-// These mean one offset all year, also where the tz database has a zone of the same name.
-constexpr auto abbreviations = std::to_array<Abbreviation>({
-    {"z", 0},      {"zulu", 0},   {"ut", 0},      {"utc", 0},     {"gmt", 0},    {"wet", 0},    {"bst", 60},
-    {"cet", 60},   {"met", 60},   {"cest", 120},  {"mest", 120},  {"eet", 120},  {"eest", 180}, {"hkt", 480},
-    {"jst", 540},  {"kst", 540},  {"aest", 600},  {"aedt", 660},  {"nzst", 720}, {"nzdt", 780}, {"ast", -240},
-    {"adt", -180}, {"est", -300}, {"edt", -240},  {"cst", -360},  {"cdt", -300}, {"mst", -420}, {"mdt", -360},
-    {"pst", -480}, {"pdt", -420}, {"akst", -540}, {"akdt", -480}, {"hst", -600},
-});
-
 template <size_t n>
 std::optional<int> position_in(const std::array<std::string_view, n>& names, std::string_view word) {
   for (size_t i = 0; i < n; ++i) {
-    if (word == names[i] || word == names[i].substr(0, 3)) return static_cast<int>(i);
+    if (equals_ignoring_case(word, names[i]) || equals_ignoring_case(word, names[i].substr(0, 3)))
+      return static_cast<int>(i);
   }
   return std::nullopt;
 }
@@ -64,6 +45,19 @@ class MomentParser {
     return {.days = day(), .micros = time_of_day(), .zone = zone_};
   }
 
+  /// A date may come first, and a zone last. Both are ignored.
+  TimeOfDay parse_time() {
+    if (lower_ == "allballs") return {};
+    if (lower_ == "now") return TimeOfDay{parse().micros};
+    Scanner ahead = in_;
+    ahead.digits();
+    is_time_only_ = ahead.peek() != '-' && ahead.peek() != '/' && (!is_letter(in_.peek()) || in_.peek() == 't');
+    while (!in_.done()) read_field();
+    if (!clock_) malformed();
+    if (!is_time_only_) day();
+    return TimeOfDay{time_of_day()};
+  }
+
  private:
   struct Clock {
     int64_t hour, minute, micros;
@@ -84,7 +78,7 @@ class MomentParser {
     return value;
   }
 
-  bool has_whole_date() const { return relative_day_ || date_parts_.size() + (month_ ? 1 : 0) >= 3; }
+  bool has_whole_date() const { return is_time_only_ || whole_day_ || date_parts_.size() + (month_ ? 1 : 0) >= 3; }
 
   void read_field() {
     char next = in_.peek();
@@ -108,6 +102,11 @@ class MomentParser {
       return set_clock(digits.substr(0, 2), number(digits.substr(2, 2)),
                        digits.size() == 6 ? number(digits.substr(4)) : 0);
     }
+    if (date_parts_.size() == 1 && date_parts_[0].size() > 2 && digits.size() == 3 && !month_) {
+      if (number(digits) < 1 || number(digits) > 366) out_of_range();
+      whole_day_ = CivilDate{number(date_parts_[0]), 1, 1}.to_days() + number(digits) - 1;
+      return date_parts_.clear();
+    }
     bool run_together = digits.size() >= 6 && date_parts_.empty() && !month_ && in_.peek() != '-';
     if (!run_together) return date_parts_.push_back(digits);
     size_t year = digits.size() - 4;
@@ -129,8 +128,8 @@ class MomentParser {
     int64_t minutes = 0;
     int64_t seconds = 0;
     if (in_.skip(':')) {
-      minutes = number(in_.digits());
-      if (in_.skip(':')) seconds = number(in_.digits());
+      minutes = number("0" + std::string(in_.digits()));
+      if (in_.skip(':')) seconds = number("0" + std::string(in_.digits()));
     } else if (digits.size() > 2) {
       minutes = hours % 100;
       hours /= 100;
@@ -148,20 +147,24 @@ class MomentParser {
     if (position_in(day_names, word) || word == "at" || word == "on" || (word == "t" && is_digit(in_.peek()))) return;
     if (word == "am" || word == "pm") return set_once(afternoon_, word == "pm");
     if (word == "ad" || word == "bc") return set_once(before_christ_, word == "bc");
-    if (word == "today") return set_once(relative_day_, 0);
-    if (word == "tomorrow") return set_once(relative_day_, 1);
-    if (word == "yesterday") return set_once(relative_day_, -1);
+    if (word == "today" || word == "tomorrow" || word == "yesterday") {
+      int64_t today = ticks(to_date(to_local(environment_.now, environment_.zone)));
+      return set_once(whole_day_, today + (word == "today" ? 0 : word == "tomorrow" ? 1 : -1));
+    }
+    if ((word == "j" || word == "jd" || word == "julian") && is_digit(in_.peek())) return read_julian_day();
+    if (word == "y" && is_digit(in_.peek())) throw not_supported("a date with labelled fields");
     in_ = start;
     read_zone(in_.take_while([](char c) { return !is_space(c); }));
   }
 
+  void read_julian_day() {
+    set_once(whole_day_, number(in_.digits()) + julian_epoch_days);
+    if (in_.peek() == '.') set_once(clock_, {0, 0, static_cast<int64_t>(in_.fraction() * micros_per_day)});
+  }
+
   void read_zone(std::string_view name) {
-    for (const Abbreviation& known : abbreviations) {
-      if (known.name == name) return set_once(zone_, TimeZone::fixed(known.minutes_east * 60));
-    }
-    if (std::optional<TimeZone> zone = TimeZone::named(name)) return set_once(zone_, *zone);
-    if (name.find('/') == std::string_view::npos) malformed();
-    throw SqlError(sqlstate::invalid_parameter_value, R"(time zone "{}" not recognized)", name);
+    if (name.find('/') == std::string_view::npos && !TimeZone::spelt(name)) malformed();
+    set_once(zone_, TimeZone::required(name));
   }
 
   template <class T>
@@ -171,9 +174,9 @@ class MomentParser {
   }
 
   int64_t day() const {
-    if (relative_day_) {
+    if (whole_day_) {
       if (month_ || !date_parts_.empty()) malformed();
-      return ticks(to_date(to_local(environment_.now, environment_.zone))) + *relative_day_;
+      return *whole_day_;
     }
     if (date_parts_.size() != (month_ ? 2 : 3)) malformed();
     std::vector<std::string_view> parts = date_parts_;
@@ -208,8 +211,9 @@ class MomentParser {
 
   std::vector<std::string_view> date_parts_;  // The numbers of the date, as written.
   bool year_first_ = false;
-  std::optional<int> month_;  // If given by name.
-  std::optional<int> relative_day_;
+  std::optional<int> month_;          // If given by name.
+  std::optional<int64_t> whole_day_;  // If not given by year, month and day.
+  bool is_time_only_ = false;
   std::optional<Clock> clock_;
   std::optional<bool> afternoon_;
   std::optional<bool> before_christ_;
@@ -242,8 +246,15 @@ Timestamp parse_timestamp(std::string_view text, const Environment& environment)
 
 TimestampTz parse_timestamptz(std::string_view text, const Environment& environment) {
   return parse_as<TimestampTz>(text, "timestamp with time zone", environment, [&](const Moment& moment) {
-    return to_instant(checked_timestamp(wall_clock(moment)), moment.zone.value_or(environment.zone));
+    // At the ends of the range, the instant may be inside it while the wall clock is not.
+    const Timestamp near{static_cast<int64_t>(std::clamp<Int128>(wall_clock(moment), INT64_MIN / 2, INT64_MAX - 1))};
+    const Int128 offset = moment.zone.value_or(environment.zone).offset_at(near);
+    return checked_timestamptz(wall_clock(moment) - offset * micros_per_second);
   });
+}
+
+TimeOfDay parse_time(std::string_view text, const Environment& environment) {
+  return MomentParser(text, "time", environment).parse_time();
 }
 
 }  // namespace tufa

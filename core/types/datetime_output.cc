@@ -54,6 +54,8 @@ void append_text(std::string& out, Timestamp time) {
   if (!append_if_infinite(out, time)) append_moment(out, ticks(time), "");
 }
 
+void append_text(std::string& out, TimeOfDay time) { append_clock(out, static_cast<uint64_t>(time)); }
+
 void append_text(std::string& out, TimestampTz time, const TimeZone& zone) {
   if (append_if_infinite(out, time)) return;
   int offset = zone.offset_at(time);

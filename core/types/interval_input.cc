@@ -1,37 +1,16 @@
-#include <array>
+
 #include <charconv>
 #include <cmath>
 #include <vector>
 
+#include <array>
 #include "core/error.h"
 #include "core/types/datetime_text.h"
 #include "core/types/scanner.h"
+#include "core/types/time_unit.h"
 
 namespace tufa {
 namespace {
-
-/// Exactly one of the three sizes is set.
-struct Unit {
-  std::string_view spellings;  // Each between blanks.
-  int64_t months = 0;
-  int64_t days = 0;
-  int64_t micros = 0;
-};
-
-constexpr auto units = std::to_array<Unit>({
-    {.spellings = " microsecond microseconds us usec usecs usecond useconds ", .micros = 1},
-    {.spellings = " millisecond milliseconds ms msec msecs msecond mseconds ", .micros = 1000},
-    {.spellings = " second seconds s sec secs ", .micros = micros_per_second},
-    {.spellings = " minute minutes m min mins ", .micros = micros_per_minute},
-    {.spellings = " hour hours h hr hrs ", .micros = micros_per_hour},
-    {.spellings = " day days d ", .days = 1},
-    {.spellings = " week weeks w ", .days = 7},
-    {.spellings = " month months mon mons ", .months = 1},
-    {.spellings = " year years y yr yrs ", .months = 12},
-    {.spellings = " decade decades dec decs ", .months = 120},
-    {.spellings = " century centuries c cent ", .months = 1200},
-    {.spellings = " millennium millennia mil mils ", .months = 12000},
-});
 
 std::string_view name_of(IntervalQualifier::Field field) {
   switch (field) {
@@ -54,7 +33,6 @@ class IntervalParser {
     if (text_.starts_with('P')) {
       read_iso_8601();
     } else {
-      in_.skip('@');
       while (skip_blanks()) read_field();
     }
     if (seen_ == 0) malformed();
@@ -66,7 +44,7 @@ class IntervalParser {
  private:
   struct Amount {
     int sign;
-    int64_t whole;
+    uint64_t whole;
     double fraction;
   };
 
@@ -79,26 +57,26 @@ class IntervalParser {
   }
 
   bool skip_blanks() {
-    in_.take_while([](char c) { return is_space(c) || c == ','; });
+    in_.take_while([](char c) { return is_space(c) || c == ',' || c == '@'; });
     return !in_.done();
   }
 
   Amount amount(int sign) {
     std::string_view digits = in_.digits();
     if (digits.empty() && !(in_.peek() == '.' && is_digit(in_.peek(1)))) malformed();
-    int64_t whole = 0;
+    uint64_t whole = 0;
     if (std::from_chars(digits.begin(), digits.end(), whole).ec == std::errc::result_out_of_range) overflow();
     return {sign, whole, in_.fraction()};
   }
 
   void add(Amount amount, std::string_view unit_name) {
-    std::string word = fmt::format(" {} ", unit_name);
-    size_t index = 0;
-    while (index < units.size() && units[index].spellings.find(word) == std::string_view::npos) ++index;
-    if (index == units.size() || (seen_ >> index & 1) != 0) malformed();
-    seen_ |= 1U << index;
+    std::optional<TimeUnit> named = time_unit_named(unit_name);
+    if (!named || named == TimeUnit::quarter || named > TimeUnit::millennium) malformed();
+    const unsigned bit = 1U << static_cast<int>(*named);
+    if ((seen_ & bit) != 0 && !text_.starts_with('P')) malformed();
+    seen_ |= bit;
 
-    const Unit& unit = units[index];
+    const UnitLength unit = length_of(*named);
     Int128 whole = Int128{amount.whole} * amount.sign;
     if (unit.micros == 0 && whole != static_cast<int32_t>(whole)) overflow();
     months_ += whole * unit.months;
@@ -161,6 +139,17 @@ class IntervalParser {
     add(parts[2], "second");
   }
 
+  /// PostgreSQL reads these as floating-point numbers, and the rounding shows.
+  Amount iso_amount() {
+    const int sign = in_.skip('-') ? -1 : 1;
+    double value = 0;
+    const auto [end, error] = std::from_chars(in_.rest().begin(), in_.rest().end(), value);
+    if (error != std::errc{} || !(is_digit(in_.peek()) || in_.peek() == '.')) malformed();
+    if (value > 1e15) overflow();
+    in_.take(end - in_.rest().begin());
+    return {sign, static_cast<uint64_t>(value), value - std::trunc(value)};
+  }
+
   void read_iso_8601() {
     in_.take(1);
     bool in_time = false;
@@ -169,14 +158,28 @@ class IntervalParser {
         in_time = true;
         continue;
       }
-      Amount count = amount(in_.sign());
-      std::string_view designator = in_.take(1);
-      if (designator.empty() || designator == "-" || designator == ":") {
-        throw not_supported("an ISO 8601 interval without designators");
+      const size_t digits = Scanner(in_).digits().size();
+      Amount count = iso_amount();
+      if (!is_letter(in_.peek()) || in_.peek() == 't') {
+        read_iso_positions(count, digits, in_time);
+        continue;
       }
+      std::string_view designator = in_.take(1);
       if (std::string_view(in_time ? "hms" : "ymwd").find(designator) == std::string_view::npos) malformed();
       add(count, designator == "m" && !in_time ? "month" : designator);
     }
+  }
+
+  /// The forms with no designators: 0002-10-15 or 00021015, and 10:30:20 or 103020.
+  void read_iso_positions(Amount first, size_t digits, bool in_time) {
+    std::vector parts{first};
+    if (digits == (in_time ? 6 : 8) && (in_.done() || in_.peek() == 't')) {
+      parts = {{1, first.whole / 10000, 0}, {1, first.whole / 100 % 100, 0}, {1, first.whole % 100, first.fraction}};
+    }
+    while (parts.size() < 3 && in_.skip(in_time ? ':' : '-')) parts.push_back(iso_amount());
+    if (!in_.done() && (in_time || in_.peek() != 't')) malformed();
+    const auto names = in_time ? std::array{"hour", "minute", "second"} : std::array{"year", "month", "day"};
+    for (size_t i = 0; i < parts.size(); ++i) add(parts[i], names.at(i));
   }
 
   std::string_view text_;

@@ -73,9 +73,10 @@ struct BigArithmetic {
     return Int128{value.bits_} * small_powers[scale - value.scale_];
   }
 
-  static Numeric make(mpz_class coefficient, int scale) {
+  static Numeric make(mpz_class coefficient, int scale, bool is_bounded = true) {
     if (coefficient.fits_slong_p()) return Numeric(coefficient.get_si(), scale);
-    bool may_overflow = std::cmp_greater(mpz_sizeinbase(coefficient.get_mpz_t(), 10), Numeric::max_magnitude + scale);
+    bool may_overflow =
+        is_bounded && std::cmp_greater(mpz_sizeinbase(coefficient.get_mpz_t(), 10), Numeric::max_magnitude + scale);
     Numeric result(std::bit_cast<int64_t>(new Numeric::Big{std::move(coefficient)}), scale);
     result.kind_ = Numeric::Kind::big;
     if (may_overflow && result.magnitude() > Numeric::max_magnitude) throw_overflow();
@@ -213,6 +214,12 @@ Numeric Numeric::rounded(int scale, Rounding rounding) const {
   return scale >= 0 ? BigArithmetic::make(kept, scale) : BigArithmetic::make(kept * power_of_ten(-scale), 0);
 }
 
+Numeric Numeric::trimmed() const {
+  if (!is_finite() || is_zero()) return rounded(0);
+  std::string digits = BigArithmetic::digits(*this);
+  return rounded(std::max(0, scale_ - static_cast<int>(digits.size() - 1 - digits.find_last_not_of('0'))));
+}
+
 Numeric Numeric::fitted(int precision, int scale) const {
   if (is_nan()) return *this;
   Numeric result = rounded(scale);
@@ -281,6 +288,15 @@ Numeric Numeric::multiply(const Numeric& a, const Numeric& b) {
   int scale = a.scale_ + b.scale_;
   Numeric product = BigArithmetic::make(BigArithmetic::coefficient(a) * BigArithmetic::coefficient(b), scale);
   return product.rounded(std::min(scale, max_scale));
+}
+
+Numeric Numeric::unbounded_sum(const Numeric& a, const Numeric& b, const Numeric& c) {
+  const int scale = std::max(a.scale_, b.scale_ + c.scale_);
+  if (!a.is_finite() || !b.is_finite() || !c.is_finite() || (a.both_small(b) && a.both_small(c) && scale <= max_scale))
+    return a + b * c;
+  return BigArithmetic::make(
+      BigArithmetic::at_scale(a, scale) + BigArithmetic::at_scale(b, scale - c.scale_) * BigArithmetic::coefficient(c),
+      scale, false);
 }
 
 Numeric operator/(const Numeric& a, const Numeric& b) {

@@ -51,6 +51,8 @@ class Numeric {
   int scale() const { return scale_; }
   /// Digits before the point: 3 for 123.4, -1 for 0.05. Only for finite values other than zero.
   int magnitude() const;
+  /// With no zeros at the end of its decimals.
+  Numeric trimmed() const;
   size_t heap_bytes() const { return kind_ == Kind::big ? big_bytes() : 0; }
 
   /// To `scale` decimals, which may be negative. Halves round away from zero.
@@ -83,9 +85,12 @@ class Numeric {
     }
     return multiply(a, b);
   }
+  /// a + b * c, with no limit on its digits. It is for the middle of a computation, not for a value.
+  static Numeric unbounded_sum(const Numeric& a, const Numeric& b, const Numeric& c);
   friend Numeric operator/(const Numeric& a, const Numeric& b);
   friend Numeric operator%(const Numeric& a, const Numeric& b);
   Numeric operator-() const;
+  Numeric abs() const { return sign() < 0 ? -*this : *this; }
 
   /// NaN equals itself and is greater than everything else.
   friend std::weak_ordering operator<=>(const Numeric& a, const Numeric& b) {

@@ -12,25 +12,6 @@
 namespace tufa {
 namespace {
 
-std::string parse_hex(std::string_view text) {
-  std::string bytes;
-  Scanner in(text);
-  auto nibble = [&] {
-    if (in.done()) throw SqlError(sqlstate::invalid_parameter_value, "invalid hexadecimal data: odd number of digits");
-    std::string_view digit = in.take(character_bytes(in.rest(), 1));
-    int value = 0;
-    if (std::from_chars(digit.begin(), digit.end(), value, 16).ec != std::errc{}) {
-      throw SqlError(sqlstate::invalid_parameter_value, R"(invalid hexadecimal digit: "{}")", digit);
-    }
-    return value;
-  };
-  for (in.take_while(is_space); !in.done(); in.take_while(is_space)) {
-    int high = nibble();
-    bytes += static_cast<char>(high << 4 | nibble());
-  }
-  return bytes;
-}
-
 /// Whether the decimal is exactly halfway between `value` and a neighbour. It then reads back as `value` only by
 /// the rule for ties, and PostgreSQL prints more digits.
 template <class Float>
@@ -90,6 +71,40 @@ template int32_t parse_number(std::string_view);
 template int64_t parse_number(std::string_view);
 template float parse_number(std::string_view);
 template double parse_number(std::string_view);
+
+std::string parse_hex(std::string_view text) {
+  std::string bytes;
+  Scanner in(text);
+  auto nibble = [&] {
+    if (in.done()) throw SqlError(sqlstate::invalid_parameter_value, "invalid hexadecimal data: odd number of digits");
+    std::string_view digit = in.take(character_bytes(in.rest(), 1));
+    int value = 0;
+    if (std::from_chars(digit.begin(), digit.end(), value, 16).ec != std::errc{}) {
+      throw SqlError(sqlstate::invalid_parameter_value, R"(invalid hexadecimal digit: "{}")", digit);
+    }
+    return value;
+  };
+  for (in.take_while(is_space); !in.done(); in.take_while(is_space)) {
+    int high = nibble();
+    bytes += static_cast<char>(high << 4 | nibble());
+  }
+  return bytes;
+}
+
+std::string parse_uuid(std::string_view text) {
+  Scanner in(text);
+  const bool has_braces = in.skip('{');
+  std::string uuid;
+  for (int group = 0; group < 8; ++group) {
+    if (group > 0) in.skip('-');
+    std::string_view digits = in.take(4);
+    if (digits.size() < 4 || digits.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos)
+      throw invalid_input("uuid", text);
+    uuid += (group >= 2 && group <= 5 ? "-" : "") + to_lower(digits);
+  }
+  if (in.rest() != (has_braces ? "}" : "")) throw invalid_input("uuid", text);
+  return uuid;
+}
 
 std::string parse_bytea(std::string_view text) {
   if (text.starts_with("\\x")) return parse_hex(text.substr(2));

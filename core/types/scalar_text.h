@@ -14,6 +14,9 @@ template <class Number>
 Number parse_number(std::string_view text);
 /// Takes the hex form and the escape form.
 std::string parse_bytea(std::string_view text);
+std::string parse_hex(std::string_view text);
+/// Gives the canonical form, which sorts as the bytes do.
+std::string parse_uuid(std::string_view text);
 
 void append_integer(std::string& out, int64_t value);
 /// The fewest digits that read back as the same value.

@@ -6,6 +6,8 @@
 #include <array>
 #include <cstring>
 
+#include <memory>
+#include <utility>
 #include "core/error.h"
 
 namespace tufa {
@@ -13,7 +15,25 @@ namespace {
 
 constexpr int32_t malformed = -1;
 
-/// Takes one character off the front, or one byte if that is malformed.
+// Unicode's simple mapping, which PostgreSQL follows, leaves ß alone; utf8proc does not.
+int32_t upper_case(int32_t c) { return c == U'ß' ? c : utf8proc_toupper(c); }
+
+bool is_alphanumeric(int32_t c) {
+  utf8proc_category_t category = utf8proc_category(c);
+  return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) || category == UTF8PROC_CATEGORY_ND ||
+         category == UTF8PROC_CATEGORY_NL;
+}
+
+template <class Map>
+std::string map_code_points(std::string_view text, Map map) {
+  std::string mapped;
+  mapped.reserve(text.size());
+  while (!text.empty()) mapped += encode_utf8(map(take_code_point(text)));
+  return mapped;
+}
+
+}  // namespace
+
 int32_t take_code_point(std::string_view& text) {
   int32_t code_point = malformed;
   auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code_point);
@@ -21,19 +41,17 @@ int32_t take_code_point(std::string_view& text) {
   return size > 0 ? code_point : malformed;
 }
 
-template <class Map>
-std::string map_code_points(std::string_view text, Map map) {
-  std::string mapped;
-  mapped.reserve(text.size());
-  while (!text.empty()) {
-    std::array<uint8_t, 4> encoded{};
-    auto size = utf8proc_encode_char(map(take_code_point(text)), encoded.data());
-    mapped.append(encoded.begin(), encoded.begin() + size);
-  }
-  return mapped;
+std::string encode_utf8(int32_t code_point) {
+  std::array<uint8_t, 4> encoded{};
+  return {encoded.begin(), encoded.begin() + utf8proc_encode_char(code_point, encoded.data())};
 }
 
-}  // namespace
+std::vector<std::string_view> characters_of(std::string_view text) {
+  std::vector<std::string_view> characters;
+  for (; !text.empty(); text.remove_prefix(characters.back().size()))
+    characters.push_back(text.substr(0, character_bytes(text, 1)));
+  return characters;
+}
 
 bool is_ascii(std::string_view text) {
   return std::all_of(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) < 0x80; });
@@ -89,9 +107,27 @@ size_t display_width(std::string_view text) {
 
 std::string to_lower(std::string_view text) { return map_code_points(text, utf8proc_tolower); }
 
-std::string to_upper(std::string_view text) {
-  // Unicode's simple mapping, which PostgreSQL follows, leaves ß alone; utf8proc does not.
-  return map_code_points(text, [](int32_t c) { return c == U'ß' ? c : utf8proc_toupper(c); });
+std::string to_upper(std::string_view text) { return map_code_points(text, upper_case); }
+
+std::string to_title(std::string_view text) {
+  return map_code_points(text, [in_word = false](int32_t c) mutable {
+    return std::exchange(in_word, is_alphanumeric(c)) ? utf8proc_tolower(c) : upper_case(c);
+  });
+}
+
+std::string normalized(std::string_view text, std::string_view form) {
+  const std::string name = to_upper(form);
+  if (name != "NFC" && name != "NFD" && name != "NFKC" && name != "NFKD") {
+    throw SqlError(sqlstate::invalid_parameter_value, "invalid normalization form: {}", form);
+  }
+  const int options = UTF8PROC_STABLE | (name.ends_with('C') ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE) |
+                      (name[2] == 'K' ? UTF8PROC_COMPAT : 0);
+  uint8_t* bytes = nullptr;
+  const auto size = utf8proc_map(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &bytes,
+                                 static_cast<utf8proc_option_t>(options));
+  if (size < 0) throw std::bad_alloc();
+  const std::unique_ptr<uint8_t, void (*)(void*)> owner(bytes, std::free);
+  return {bytes, bytes + size};
 }
 
 std::string to_hex(std::string_view bytes) {
@@ -110,9 +146,15 @@ std::string enquote(std::string_view text, char quote) {
 
 std::string json_string(std::string_view text) {
   std::string quoted = "\"";
+  constexpr std::string_view special = "\"\\\b\f\n\r\t";
   for (char c : text) {
-    if (c == '"' || c == '\\' || c == '\n') quoted += '\\';
-    quoted += c == '\n' ? "n" : static_cast<uint8_t>(c) < ' ' ? "\\u00" + to_hex({&c, 1}) : std::string(1, c);
+    if (size_t i = special.find(c); i != std::string_view::npos) {
+      quoted.append({'\\', R"("\bfnrt)"[i]});
+    } else if (static_cast<uint8_t>(c) < ' ') {
+      quoted += "\\u00" + to_hex({&c, 1});
+    } else {
+      quoted += c;
+    }
   }
   return quoted + '"';
 }

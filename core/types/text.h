@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tufa {
 
@@ -45,6 +47,14 @@ size_t display_width(std::string_view text);
 
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
+/// Each word with a capital, and the rest of it in lower case.
+std::string to_title(std::string_view text);
+/// `form` is NFC, NFD, NFKC or NFKD.
+std::string normalized(std::string_view text, std::string_view form);
+/// Takes the first character off, or one byte if that is malformed, for which it gives -1.
+int32_t take_code_point(std::string_view& text);
+std::string encode_utf8(int32_t code_point);
+std::vector<std::string_view> characters_of(std::string_view text);
 std::string to_hex(std::string_view bytes);
 
 /// Between two `quote`s, with each one inside doubled.

@@ -17,11 +17,16 @@ class TimeZone {
   static TimeZone fixed(int offset);
   /// A name in any case ("europe/paris"), or a POSIX offset, which counts westward ("UTC+3", "-02:30").
   static std::optional<TimeZone> named(std::string_view name);
+  /// An abbreviation such as "EST", or else a name. That is how a literal or a function's argument is read.
+  static std::optional<TimeZone> spelt(std::string_view text);
+  /// The same, but it throws if there is none.
+  static TimeZone required(std::string_view text);
 
   const std::string& name() const { return name_; }
   int offset_at(TimestampTz instant) const;
   /// Where clocks skipped `local` this is the offset before the change; where they repeated it, the one after.
   int offset_at(Timestamp local) const;
+  std::string abbreviation_at(TimestampTz instant) const;
 
  private:
   struct Rules;

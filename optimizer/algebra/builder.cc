@@ -60,7 +60,8 @@ AggregateCall Builder::aggregate_call(std::string_view function, std::vector<Exp
   const Function& resolved = resolve(function, args);
   if (!resolved.is_aggregate())
     throw SqlError(sqlstate::wrong_object_type, "{} is not an aggregate function", function);
-  return {new_column({resolved.name, resolved.result}), &resolved, std::move(args)};
+  const ColumnId result = new_column({resolved.name, result_of(resolved, args)});
+  return {result, &resolved, std::move(args)};
 }
 
 Rel Builder::filter(Rel input, Conjuncts where) {
@@ -77,6 +78,25 @@ Rel Builder::aggregate(Rel input, ColumnSet keys, std::vector<AggregateCall> cal
 
 Rel Builder::limit(Rel input, Ordering order, int64_t offset, std::optional<int64_t> count) {
   return offset == 0 && !count ? input : make(Limit{input, std::move(order), offset, count});
+}
+
+Expr Builder::rank(Rel& rel, std::string_view function, Ordering partition, Ordering order) {
+  const ColumnId result = new_column({std::string(function), TypeId::int8});
+  rel = make(Window{rel, std::move(partition), std::move(order), {}, {{result, functions().find(function, {})}}});
+  return column(result);
+}
+
+ColumnId Builder::as_column(Rel& rel, Expr value, std::string name) {
+  if (std::optional<ColumnId> known = value.as_column()) return *known;
+  const ColumnId result = new_column({std::move(name), value.type()});
+  rel = project(rel, {{result, value}});
+  return result;
+}
+
+Rel Builder::with_exprs(Rel rel, const std::function<Expr(Expr)>& change) {
+  std::unique_ptr<Operator> op = rel.op().clone();
+  for (Expr* slot : op->expr_slots()) *slot = change(*slot);
+  return intern(std::move(op), rel.traits());
 }
 
 Rel Builder::require(Rel rel, Traits traits) { return make(Subset{logical(rel)}, std::move(traits)); }

@@ -44,12 +44,21 @@ class Builder : public ExprBuilder {
   Rel join(Rel left, Rel right, JoinKind kind, Conjuncts on) { return make(Join{left, right, kind, std::move(on)}); }
   Rel aggregate(Rel input, ColumnSet keys, std::vector<AggregateCall> calls);
   Rel limit(Rel input, Ordering order, int64_t offset, std::optional<int64_t> count);
+  /// One row, with no columns.
+  Rel one_row() { return make(Values{.rows = {{}}}); }
+  /// Adds to `rel` a column with a ranking function's result, such as row_number's, and returns that.
+  Expr rank(Rel& rel, std::string_view function, Ordering partition, Ordering order);
+  /// The column that the value is, or else one that a projection over `rel` now computes.
+  ColumnId as_column(Rel& rel, Expr value, std::string name);
+  ColumnId new_column_like(ColumnId column) { return new_column({columns()[column].name, columns()[column].type}); }
 
   /// The same rows as `rel`, in whichever way of getting those traits is cheapest. Only the memo resolves this.
   Rel require(Rel rel, Traits traits);
   Rel with_inputs(Rel rel, std::span<const Rel> inputs);
   Rel with_traits(Rel rel, Traits traits) { return intern(rel.op().clone(), std::move(traits)); }
   Rel narrowed(Rel rel, const ColumnSet& wanted);
+  /// With each of the operator's own expressions changed.
+  Rel with_exprs(Rel rel, const std::function<Expr(Expr)>& change);
 
  private:
   Rel intern(std::unique_ptr<Operator> op, Traits traits);

@@ -28,6 +28,7 @@ class ColumnSet {
  public:
   ColumnSet() = default;
   explicit ColumnSet(std::span<const ColumnId> columns);
+  static ColumnSet of(ColumnId column) { return ColumnSet({&column, 1}); }
 
   void add(ColumnId column);
   bool contains(ColumnId column) const;

@@ -32,7 +32,8 @@ bool exclude_each_other(std::span<const Expr> tests) {
   return low && high && !(admits(*low, *(*high)[1].as_constant()) && admits(*high, *(*low)[1].as_constant()));
 }
 
-/// The columns in which a NULL makes the value NULL.
+}  // namespace
+
 ColumnSet nulled_by(Expr expr) {
   if (expr.as_column()) return expr.columns();
   if (expr.kind() == ExprKind::in_list) return nulled_by(expr[0]);
@@ -41,8 +42,6 @@ ColumnSet nulled_by(Expr expr) {
   for (Expr arg : expr.args()) columns |= nulled_by(arg);
   return columns;
 }
-
-}  // namespace
 
 bool contradicts_itself(std::span<const Expr> conditions) {
   std::map<ColumnId, std::vector<Expr>> tests;
@@ -72,7 +71,7 @@ ColumnSet rejects_nulls_in(Expr condition) {
 ColumnSet matched_columns(const Conjuncts& on, Rel side) {
   ColumnSet matched;
   for (Expr condition : on) {
-    for (size_t i = 0; condition.is_call_to("=") && !condition.is_volatile() && i < 2; ++i) {
+    for (size_t i = 0; is_equality(condition) && !condition.is_volatile() && i < 2; ++i) {
       std::optional<ColumnId> column = ordered_column(condition[i]);
       if (column && side.columns().contains(*column) && !side.columns().intersects(condition[1 - i].columns()))
         matched.add(*column);

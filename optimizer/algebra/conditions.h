@@ -10,9 +10,16 @@ namespace tufa {
 /// Whether simplifying has found them never to be true.
 inline bool is_false(const Conjuncts& where) { return where.size() == 1 && where[0].is_boolean(false); }
 
+/// = or IS NOT DISTINCT FROM.
+inline bool is_equality(Expr condition) {
+  return condition.is_call_to("=") || condition.is_call_to(function_name::is_not_distinct);
+}
+
 /// Whether they ask something impossible of one column, such as `a > 5 AND a < 3`.
 bool contradicts_itself(std::span<const Expr> conditions);
 
+/// The columns in which a NULL makes the value NULL.
+ColumnSet nulled_by(Expr expr);
 /// The columns in which a NULL keeps the condition from being true.
 ColumnSet rejects_nulls_in(Expr condition);
 

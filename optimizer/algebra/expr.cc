@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/lists.h"
+#include "optimizer/algebra/subquery.h"
 
 namespace tufa {
 namespace {
@@ -45,6 +46,8 @@ class Printer {
     std::span args(expr.args());
     switch (expr.kind()) {
       case ExprKind::column: return columns_.name(*expr.as_column());
+      case ExprKind::parameter: return "$" + columns_.name(*expr.as_parameter());
+      case ExprKind::subquery: return fmt::format("{}({})", columns_.name(expr.as_subquery()->name), list(args));
       case ExprKind::constant: return print_constant(*expr.as_constant());
       case ExprKind::call: return call(expr);
       case ExprKind::conjunction: return operands(args, " AND ", 1);
@@ -87,6 +90,10 @@ class Printer {
 
 std::optional<ColumnId> Expr::as_column() const {
   return kind() == ExprKind::column ? std::optional(node_->column) : std::nullopt;
+}
+
+std::optional<ColumnId> Expr::as_parameter() const {
+  return kind() == ExprKind::parameter ? std::optional(node_->column) : std::nullopt;
 }
 
 bool Expr::is_comparison() const {

@@ -19,8 +19,12 @@ enum class ExprKind : uint8_t {
   disjunction,  // OR, likewise.
   case_when,    // Condition, result, condition, result, ..., ELSE.
   coalesce,
-  in_list,  // A value, then items of its type that read no columns. Once simplified, those are constants.
+  in_list,    // A value, then items of its type that read no columns. Once simplified, those are constants.
+  parameter,  // Within a subquery, a value of the query around it.
+  subquery,   // The arguments are the values of its parameters.
 };
+
+struct Subquery;
 
 /// A handle to a const, interned scalar expression: two are equal exactly if they are the same node.
 class Expr {
@@ -32,14 +36,17 @@ class Expr {
     ColumnId column{};
     std::optional<Value> value;
     const Function* function = nullptr;
+    const Subquery* subquery = nullptr;
 
     // Derived from the above.
     ColumnSet columns;
+    ColumnSet parameters;
     uint64_t hash = 0;
     size_t size = 1;
     size_t depth = 1;
     bool can_raise = false;
     bool is_volatile = false;
+    bool has_subquery = false;
   };
 
   explicit Expr(const Node* node) : node_(node) {}
@@ -51,6 +58,8 @@ class Expr {
   const Function& function() const { return *node_->function; }
 
   std::optional<ColumnId> as_column() const;
+  std::optional<ColumnId> as_parameter() const;
+  const Subquery* as_subquery() const { return node_->subquery; }
   const Value* as_constant() const { return node_->value ? &*node_->value : nullptr; }
   bool is_call_to(std::string_view name) const { return kind() == ExprKind::call && function().name == name; }
   /// A call to =, <>, <, <=, > or >=.
@@ -59,6 +68,10 @@ class Expr {
   bool is_boolean(bool value) const;
 
   const ColumnSet& columns() const { return node_->columns; }
+  const ColumnSet& parameters() const { return node_->parameters; }
+  bool has_subquery() const { return node_->has_subquery; }
+  /// Whether the planner can work out its value.
+  bool is_fixed() const { return columns().empty() && parameters().empty() && !has_subquery() && !is_volatile(); }
   /// The number of nodes, counting a shared one each time that it is evaluated.
   size_t size() const { return node_->size; }
   size_t depth() const { return node_->depth; }
@@ -71,6 +84,12 @@ class Expr {
 
  private:
   const Node* node_;
+};
+
+struct Assignment {
+  ColumnId column;
+  Expr value;
+  bool operator==(const Assignment&) const = default;
 };
 
 ColumnSet columns_of(std::span<const Expr> exprs);

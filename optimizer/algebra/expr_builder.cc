@@ -1,5 +1,6 @@
 #include "optimizer/algebra/expr_builder.h"
 
+#include "core/datum.h"
 #include "core/error.h"
 #include "core/functions/resolution.h"
 #include "core/keys.h"
@@ -31,15 +32,25 @@ bool call_can_raise(const Function& function, std::span<const Expr> args) {
 void derive_properties(Expr::Node& node) {
   node.hash = mix_hash(static_cast<uint64_t>(node.kind), static_cast<uint64_t>(node.column));
   if (node.kind == ExprKind::column) node.columns.add(node.column);
+  if (node.kind == ExprKind::parameter) node.parameters.add(node.column);
   if (node.value) node.hash = mix_hash(node.hash, node.value->hash());
   if (node.function != nullptr) {
     node.hash = mix_hash(node.hash, std::hash<std::string>()(node.function->name));
     node.can_raise = call_can_raise(*node.function, node.args);
     node.is_volatile = node.function->is_volatile;
   }
+  if (const Subquery* query = node.subquery) {
+    node.hash = mix_hash(node.hash, static_cast<uint64_t>(query->name));
+    node.can_raise =
+        query->inside.can_raise || query->kind == Subquery::Kind::scalar || (query->value && query->value->can_raise());
+    node.is_volatile = query->inside.is_volatile;
+    node.has_subquery = true;
+  }
   for (Expr arg : node.args) {
     node.hash = mix_hash(node.hash, arg.hash());
     node.columns |= arg.columns();
+    node.parameters |= arg.parameters();
+    node.has_subquery |= arg.has_subquery();
     node.size += arg.size();
     node.depth = std::max(node.depth, arg.depth() + 1);
     node.can_raise |= arg.can_raise();
@@ -48,8 +59,8 @@ void derive_properties(Expr::Node& node) {
 }
 
 bool same_definition(const Expr::Node& a, const Expr::Node& b) {
-  return std::tie(a.kind, a.type, a.args, a.column, a.value, a.function) ==
-         std::tie(b.kind, b.type, b.args, b.column, b.value, b.function);
+  return std::tie(a.kind, a.type, a.args, a.column, a.value, a.function, a.subquery) ==
+         std::tie(b.kind, b.type, b.args, b.column, b.value, b.function, b.subquery);
 }
 
 }  // namespace
@@ -69,6 +80,20 @@ Expr ExprBuilder::column(ColumnId column) {
   return intern({.kind = ExprKind::column, .type = columns_[column].type, .column = column});
 }
 
+Expr ExprBuilder::parameter(ColumnId parameter) {
+  return intern({.kind = ExprKind::parameter, .type = columns_[parameter].type, .column = parameter});
+}
+
+Expr ExprBuilder::subquery(Subquery query, std::vector<Expr> args) {
+  query.name = new_column({"subquery", TypeId::unknown});
+  query.inside = Dependencies::of(query.rel);
+  const Type type = query.kind == Subquery::Kind::scalar ? query.value->type() : TypeId::boolean;
+  return intern({.kind = ExprKind::subquery,
+                 .type = type,
+                 .args = std::move(args),
+                 .subquery = &subqueries_.emplace_back(std::move(query))});
+}
+
 Expr ExprBuilder::constant(Value value) {
   Type type = value.type();
   return intern({.kind = ExprKind::constant, .type = type, .value = std::move(value)});
@@ -80,16 +105,60 @@ Expr ExprBuilder::call(const Function& function, Type type, std::vector<Expr> ar
 
 const Function& ExprBuilder::resolve(std::string_view name, std::vector<Expr>& args) {
   std::vector<TypeId> types = map_to_vector(args, [](Expr arg) { return arg.type().id; });
-  const Function& function = *resolve_call(functions_, name, types).function;
+  const auto [function, parameters] = resolve_call(functions_, name, types);
+  while (args.size() < parameters.size()) {
+    const std::optional<std::string>& literal =
+        function.defaults.end()[std::ssize(args) - std::ssize(parameters)].literal;
+    args.push_back(literal ? constant(Value::of(*literal, TypeId::unknown)) : null(TypeId::unknown));
+  }
   for (size_t i = 0; i < args.size(); ++i) {
-    if (types[i] != function.parameters[i]) args[i] = cast(args[i], function.parameters[i]);
+    if (args[i].type().id != parameters[i]) args[i] = cast(args[i], parameters[i]);
   }
   return function;
 }
 
+Type ExprBuilder::result_of(const Function& function, std::span<const Expr> args) {
+  if (function.result != TypeId::record || function.fields.empty())
+    return result_type(function, map_to_vector(args, &Expr::type));
+  return record_type(map_to_vector(
+      function.fields, [](const Function::Field& field) { return std::pair(field.name, Type(field.type)); }));
+}
+
 Expr ExprBuilder::call(std::string_view name, std::vector<Expr> args) {
   const Function& function = resolve(name, args);
-  return call(function, function.result, std::move(args));
+  if (function.kernel == nullptr) throw SqlError(sqlstate::wrong_object_type, "{} is not a scalar function", name);
+  const Type type = result_of(function, args);
+  return call(function, type, std::move(args));
+}
+
+Type ExprBuilder::record_type(RecordShape shape) {
+  const auto number = std::ranges::find(record_shapes_, shape) - record_shapes_.begin();
+  if (number == std::ssize(record_shapes_)) record_shapes_.push_back(std::move(shape));
+  return {TypeId::record, static_cast<int32_t>(number)};
+}
+
+Expr ExprBuilder::record(std::span<const Field> fields) {
+  const ArrayValue names =
+      ArrayValue::of(TypeId::text, map_to_vector(fields, [](const Field& field) { return Datum::of(field.name); }));
+  std::vector args{constant(Value::of(names.pack(), array_of(TypeId::text)))};
+  append_all(args, map_to_vector(fields, &Field::value));
+  const Function& function = resolve(function_name::row, args);
+  RecordShape shape;
+  for (const Field& field : fields) shape.emplace_back(field.name, args[shape.size() + 1].type());
+  return call(function, record_type(std::move(shape)), std::move(args));
+}
+
+std::optional<std::vector<Field>> ExprBuilder::fields_of(Expr record) {
+  if (record.type().id != TypeId::record || record.type().modifier < 0) return std::nullopt;
+  const Function& getter = *functions_.overloads(function_name::field)[0].function;
+  std::vector<Field> fields;
+  for (const auto& [name, type] : record_shapes_[record.type().modifier]) {
+    const auto position = static_cast<int32_t>(fields.size());
+    fields.push_back({name, record.is_call_to(function_name::row)
+                                ? record[position + 1]
+                                : call(getter, type, {record, constant(Value::of(position)), null(type)})});
+  }
+  return fields;
 }
 
 Expr ExprBuilder::cast(Expr expr, Type type, Coercion allowed) {
@@ -104,11 +173,10 @@ Expr ExprBuilder::cast(Expr expr, Type type, Coercion allowed) {
       throw SqlError(sqlstate::cannot_coerce, "cannot cast type {} to {}", info(expr.type().id).sql_name,
                      info(type.id).sql_name);
     }
-    expr = call(*conversion, type.id, {expr});
+    expr = call(*conversion, type.has_records() ? type : type.id, {expr});
   }
   if (!type.has_modifier()) return expr;
-  return call(*functions_.find(function_name::fit, {type.id == TypeId::varchar ? TypeId::text : type.id}), type,
-              {expr});
+  return call(*functions_.find_fit(type.id), type, {expr});
 }
 
 Expr ExprBuilder::connective(ExprKind kind, const std::vector<Expr>& conditions) {
@@ -131,12 +199,23 @@ Expr ExprBuilder::special_form(ExprKind kind, Type type, std::vector<Expr> args)
 Expr ExprBuilder::with_args(Expr expr, std::vector<Expr> args) {
   if (args == expr.args()) return expr;
   if (expr.kind() == ExprKind::call) return call(expr.function(), expr.type(), std::move(args));
+  if (const Subquery* query = expr.as_subquery()) {
+    return intern({.kind = ExprKind::subquery, .type = expr.type(), .args = std::move(args), .subquery = query});
+  }
   return special_form(expr.kind(), expr.type(), std::move(args));
 }
 
 Expr ExprBuilder::replace(Expr expr, const std::function<std::optional<Expr>(Expr)>& replacement) {
   if (std::optional<Expr> replaced = replacement(expr)) return *replaced;
   return with_args(expr, map_to_vector(expr.args(), [&](Expr arg) { return replace(arg, replacement); }));
+}
+
+Expr ExprBuilder::substitute(Expr expr, std::span<const Assignment> assignments) {
+  return replace(expr, [&](Expr part) {
+    auto found =
+        std::ranges::find(assignments, part.as_column() ? part.as_column() : part.as_parameter(), &Assignment::column);
+    return found == assignments.end() ? std::nullopt : std::optional(found->value);
+  });
 }
 
 }  // namespace tufa

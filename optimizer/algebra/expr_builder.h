@@ -5,9 +5,15 @@
 #include <unordered_map>
 
 #include "core/functions/registry.h"
-#include "optimizer/algebra/expr.h"
+#include "optimizer/algebra/subquery.h"
 
 namespace tufa {
+
+/// An expression with a name: a column as a query knows it, or a field of a record.
+struct Field {
+  std::string name;
+  Expr value;
+};
 
 /// Makes and owns the columns and the scalar expressions of one query.
 class ExprBuilder {
@@ -23,16 +29,24 @@ class ExprBuilder {
   ColumnId new_column(ColumnInfo info) { return columns_.add(std::move(info)); }
 
   Expr column(ColumnId column);
+  Expr parameter(ColumnId parameter);
+  Expr subquery(Subquery query, std::vector<Expr> args);
   Expr constant(Value value);
   Expr boolean(bool value) { return constant(Value::of(value)); }
   Expr null(Type type) { return constant(Value::null(type)); }
 
   /// Chooses the overload and casts the arguments by PostgreSQL's rules, or throws.
   Expr call(std::string_view name, std::vector<Expr> args);
-  /// Does the same for a function that `call` cannot make, such as an aggregate.
+  /// Does the same for a function that `call` cannot make, such as an aggregate. Adds the defaults to `args`.
   const Function& resolve(std::string_view name, std::vector<Expr>& args);
+  /// For arguments that have been resolved.
+  Type result_of(const Function& function, std::span<const Expr> args);
   /// Throws if the cast needs more than `allowed`. A literal of unknown type is read as the new type at once.
   Expr cast(Expr expr, Type type, Coercion allowed = Coercion::explicit_only);
+
+  Expr record(std::span<const Field> fields);
+  /// Nothing if they are not known, as where a union has records of two kinds.
+  std::optional<std::vector<Field>> fields_of(Expr record);
 
   Expr negation(Expr condition) { return call(function_name::negation, {condition}); }
   Expr conjunction(const std::vector<Expr>& conditions) { return connective(ExprKind::conjunction, conditions); }
@@ -45,15 +59,23 @@ class ExprBuilder {
   Expr with_args(Expr expr, std::vector<Expr> args);
   /// Top down: a part for which `replacement` gives something is replaced whole.
   Expr replace(Expr expr, const std::function<std::optional<Expr>(Expr)>& replacement);
+  /// Puts values in the place of columns or parameters.
+  Expr substitute(Expr expr, std::span<const Assignment> assignments);
 
  private:
   Expr call(const Function& function, Type type, std::vector<Expr> args);
   Expr intern(Expr::Node node);
 
+  using RecordShape = std::vector<std::pair<std::string, Type>>;
+  Type record_type(RecordShape shape);
+
   Environment environment_;
   const Functions& functions_;
   Columns columns_;
   std::deque<Expr::Node> nodes_;
+  std::deque<Subquery> subqueries_;
+
+  std::vector<RecordShape> record_shapes_;
   std::unordered_multimap<uint64_t, const Expr::Node*> nodes_by_hash_;
 };
 

@@ -32,6 +32,7 @@ struct Values {
 
   ColumnSet columns() const { return ColumnSet(outputs); }
   static ColumnSet reads() { return {}; }
+  void add_slots(ExprSlots& slots);
   std::string describe(const Columns& names) const;
   bool operator==(const Values&) const = default;
 };
@@ -43,6 +44,7 @@ struct Filter {
 
   ColumnSet columns() const { return input.columns(); }
   ColumnSet reads() const { return columns_of(where); }
+  void add_slots(ExprSlots& slots) { slots.add(where); }
   std::string describe(const Columns& names) const { return where.to_string(names); }
   bool operator==(const Filter&) const = default;
 };
@@ -50,12 +52,6 @@ struct Filter {
 /// Keeps every row that passes, and maybe others. A filter above it has the last word.
 struct Prefilter : Filter {
   static constexpr std::string_view name = "Prefilter";
-};
-
-struct Assignment {
-  ColumnId column;
-  Expr value;
-  bool operator==(const Assignment&) const = default;
 };
 
 struct Project {
@@ -67,6 +63,7 @@ struct Project {
   ColumnSet columns() const;
   ColumnSet reads() const;
   void narrow(const ColumnSet& wanted);
+  void add_slots(ExprSlots& slots);
   std::string describe(const Columns& names) const;
   bool operator==(const Project&) const = default;
 };
@@ -94,6 +91,7 @@ struct Join {
 
   ColumnSet columns() const { return gives_pairs() ? left.columns() | right.columns() : left.columns(); }
   ColumnSet reads() const { return columns_of(on); }
+  void add_slots(ExprSlots& slots) { slots.add(on); }
   std::string describe(const Columns& names) const;
   bool operator==(const Join&) const = default;
 };
@@ -126,6 +124,10 @@ struct AggregateCall {
   std::vector<Expr> args;
   bool distinct = false;
   Conjuncts filter;
+  std::vector<Expr> sort_values;  // The arguments are taken in the order of these,
+  Ordering order;                 // each in the direction of a key here, whose column means nothing.
+
+  void add_slots(ExprSlots& slots);
   bool operator==(const AggregateCall&) const = default;
 };
 
@@ -173,6 +175,140 @@ struct Union {
   void narrow(const ColumnSet& wanted);
   std::string describe(const Columns& names) const { return names.names(outputs); }
   bool operator==(const Union&) const = default;
+};
+
+/// Rows that are computed once, and read by any number of SharedScans in `right`, whose rows it gives.
+struct With {
+  static constexpr std::string_view name = "With";
+  Rel left;
+  Rel right;
+  ColumnId shared;  // Only a name.
+  ColumnSet kept;   // Of the left input's columns.
+
+  ColumnSet columns() const { return right.columns(); }
+  ColumnSet reads() const { return kept; }
+  std::string describe(const Columns& names) const { return names.name(shared); }
+  bool operator==(const With&) const = default;
+};
+
+struct SharedScan {
+  static constexpr std::string_view name = "SharedScan";
+  ColumnId shared;
+  Rel like;  // For estimates: has the `sources`, and about as many rows.
+  ColumnList outputs;
+  ColumnList sources;
+
+  ColumnSet columns() const { return ColumnSet(outputs); }
+  static ColumnSet reads() { return {}; }
+  void narrow(const ColumnSet& wanted);
+  std::string describe(const Columns& names) const { return names.name(shared); }
+  bool operator==(const SharedScan&) const = default;
+};
+
+/// The rows of `left`, then of `right` again and again until it gives none. Each time, a SharedScan in `right` reads
+/// the rows of the time before.
+struct Recursion {
+  static constexpr std::string_view name = "Recursion";
+  Rel left;
+  Rel right;
+  ColumnId shared;
+  ColumnList left_sources;
+  ColumnList right_sources;
+  ColumnList outputs;  // These also name the columns of the shared rows.
+  bool distinct = false;
+
+  ColumnSet columns() const { return ColumnSet(outputs); }
+  ColumnSet reads() const { return ColumnSet(left_sources) | ColumnSet(right_sources); }
+  std::string describe(const Columns& names) const { return names.name(shared) + (distinct ? " distinct" : ""); }
+  bool operator==(const Recursion&) const = default;
+};
+
+/// Each row of the input with each row of a subquery, to which it gives the parameters.
+struct Lateral {
+  static constexpr std::string_view name = "Lateral";
+  Rel input;
+  Expr subquery;
+  ColumnSet outputs;  // Of the subquery's columns.
+  bool keeps_unmatched = false;
+
+  ColumnSet columns() const { return input.columns() | outputs; }
+  ColumnSet reads() const { return subquery.columns(); }
+  void narrow(const ColumnSet& wanted) { outputs = outputs & wanted; }
+  void add_slots(ExprSlots& slots) { slots.push_back(&subquery); }
+  std::string describe(const Columns& names) const {
+    return (keeps_unmatched ? "left " : "") + subquery.to_string(names);
+  }
+  bool operator==(const Lateral&) const = default;
+};
+
+struct SetCall {
+  ColumnId column;
+  const Function* function;
+  std::vector<Expr> args;
+
+  void add_slots(ExprSlots& slots) { slots.add(args); }
+  bool operator==(const SetCall&) const = default;
+};
+
+/// Each row of the input, as many times as the longest of some set-returning functions has values. The others are
+/// padded with NULLs.
+struct Expand {
+  static constexpr std::string_view name = "Expand";
+  Rel input;
+  std::vector<SetCall> calls;
+  std::optional<ColumnId> ordinality;
+
+  ColumnSet columns() const;
+  ColumnSet reads() const;
+  std::string describe(const Columns& names) const;
+  bool operator==(const Expand&) const = default;
+};
+
+/// The rows of its partition that a window function sees from each row.
+struct Frame {
+  enum class Unit : uint8_t { rows, range, groups };
+  enum class Side : uint8_t { unbounded, preceding, current, following };
+  enum class Exclusion : uint8_t { none, row, group, ties };
+
+  struct Bound {
+    Side side;
+    /// With an offset: a bigint, or for a range the last value of `key` that is within it.
+    std::optional<ColumnId> value;
+    bool operator==(const Bound&) const = default;
+  };
+
+  Unit unit = Unit::range;
+  Bound start{Side::unbounded};
+  Bound end{Side::current};
+  std::optional<ColumnId> key;  // For a range with an offset: the sort key, in the type of the bounds.
+  Exclusion exclusion = Exclusion::none;
+  bool operator==(const Frame&) const = default;
+};
+
+struct WindowCall {
+  ColumnId column;
+  const Function* function;  // A window function or an aggregate.
+  ColumnList args;
+  std::optional<ColumnId> filter;
+  Frame frame;
+  bool operator==(const WindowCall&) const = default;
+};
+
+/// The input's rows, each with the results of some calls over its partition.
+struct Window {
+  static constexpr std::string_view name = "Window";
+  Rel input;
+  Ordering partition;  // Any order of these would do, but it gives its rows in this one.
+  Ordering order;      // Rows that tie in this are peers,
+  Ordering ties;       // and are taken in this order.
+  std::vector<WindowCall> calls;
+
+  Ordering whole_order() const;
+  ColumnSet columns() const;
+  ColumnSet reads() const;
+  void narrow(const ColumnSet& wanted);
+  std::string describe(const Columns& names) const;
+  bool operator==(const Window&) const = default;
 };
 
 /// Some of the rows, by their place in `order`. The order is here because it decides which rows those are.

@@ -6,11 +6,19 @@
 #include <string_view>
 #include <vector>
 
+#include "optimizer/algebra/expr.h"
 #include "optimizer/algebra/traits.h"
 
 namespace tufa {
 
 class Rel;
+
+/// Where an operator keeps its expressions.
+struct ExprSlots : std::vector<Expr*> {
+  void add(std::vector<Expr>& exprs) {
+    for (Expr& expr : exprs) push_back(&expr);
+  }
+};
 
 /// Stands for an operator's type. Kinds are compared by address.
 struct OperatorKind {
@@ -27,6 +35,8 @@ inline constexpr OperatorKind kind_of{Op::name};
 ///   ColumnSet reads()             what it uses itself, of what its inputs give
 ///   string describe(Columns)      its arguments, for a plan
 ///   void narrow(ColumnSet)        optional: stops making columns that nobody wants
+///   void add_slots(ExprSlots&)    optional: points at its expressions
+///   calls                         optional: each has a `function`, and maybe `add_slots`
 class Operator {
  public:
   virtual ~Operator() = default;
@@ -34,6 +44,9 @@ class Operator {
   virtual const OperatorKind& kind() const = 0;
   virtual bool equals(const Operator& other) const = 0;
   virtual std::vector<Rel*> input_slots() = 0;
+  virtual ExprSlots expr_slots() = 0;
+  std::vector<Expr> exprs() const;
+  virtual bool calls_can_raise() const = 0;
   virtual ColumnSet columns() const = 0;
   virtual ColumnSet reads() const = 0;
   virtual std::string describe(const Columns& columns) const = 0;
@@ -104,6 +117,20 @@ class OperatorOf final : public Operator {
       for (Rel& input : value_.inputs) slots.push_back(&input);
     }
     return slots;
+  }
+  ExprSlots expr_slots() override {
+    ExprSlots slots;
+    if constexpr (requires { value_.add_slots(slots); }) value_.add_slots(slots);
+    if constexpr (requires { value_.calls[0].add_slots(slots); }) {
+      for (auto& call : value_.calls) call.add_slots(slots);
+    }
+    return slots;
+  }
+  bool calls_can_raise() const override {
+    if constexpr (requires { value_.calls; }) {
+      return std::ranges::any_of(value_.calls, [](const auto& call) { return call.function->raises != Raises::never; });
+    }
+    return false;
   }
   ColumnSet columns() const override { return value_.columns(); }
   ColumnSet reads() const override { return value_.reads(); }

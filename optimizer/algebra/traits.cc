@@ -7,6 +7,10 @@ namespace tufa {
 
 ColumnSet columns_of(const Ordering& order) { return ColumnSet(map_to_vector(order, &SortKey::column)); }
 
+Ordering ascending(std::span<const ColumnId> columns) {
+  return map_to_vector(columns, [](ColumnId column) { return SortKey{column}; });
+}
+
 std::string to_string(const Ordering& order, const Columns& columns) {
   return join(order, ", ", [&](const SortKey& key) {
     std::string text = columns.name(key.column) + (key.descending ? " DESC" : "");

@@ -21,6 +21,7 @@ struct SortKey {
 using Ordering = std::vector<SortKey>;
 
 ColumnSet columns_of(const Ordering& order);
+Ordering ascending(std::span<const ColumnId> columns);
 std::string to_string(const Ordering& order, const Columns& columns);
 
 /// A trait of a kind that a user of the library adds, such as how rows are partitioned. The user's own enforcer rule

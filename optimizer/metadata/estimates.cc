@@ -3,6 +3,7 @@
 #include "core/lists.h"
 #include "optimizer/algebra/conditions.h"
 #include "optimizer/algebra/operators.h"
+#include "optimizer/algebra/subquery.h"
 #include "optimizer/metadata/distribution.h"
 #include "optimizer/metadata/metadata.h"
 
@@ -17,6 +18,8 @@ constexpr double guessed_equality = 0.05;
 constexpr double guessed_range = 1.0 / 3;
 constexpr double guessed_pattern = 0.1;
 constexpr double guessed_nulls = 0.05;
+constexpr double guessed_set_size = 100;
+constexpr double guessed_rounds = 100;
 // Statistics age: the newest rows lie past the last bound.
 constexpr double least_range = 1e-4;
 
@@ -113,6 +116,13 @@ class Estimates final : public MetadataProvider {
       return std::max(metadata.rows(join->left) * rows_for_each(join->kind, matches),
                       join->keeps_right() ? metadata.rows(join->right) : 0);
     }
+    if (const auto* with = rel.as<With>()) return metadata.rows(with->right);
+    if (const auto* scan = rel.as<SharedScan>()) return metadata.rows(scan->like);
+    if (const auto* recursion = rel.as<Recursion>())
+      return metadata.rows(recursion->left) + guessed_rounds * metadata.rows(recursion->right);
+    if (const auto* expand = rel.as<Expand>()) return metadata.rows(expand->input) * guessed_set_size;
+    if (const auto* lateral = rel.as<Lateral>())
+      return metadata.rows(lateral->input) * metadata.rows(lateral->subquery.as_subquery()->rel);
     double sum = 0;
     if (const auto* groupings = rel.as<GroupingSets>()) {
       for (const ColumnSet& set : groupings->sets) sum += group_count(metadata, set, groupings->input);
@@ -152,7 +162,7 @@ class Estimates final : public MetadataProvider {
                                   condition[0].columns().empty() || condition[1].columns().empty(), inputs);
     };
     if (condition.kind() == ExprKind::in_list) return equal() * static_cast<double>(condition.args().size() - 1);
-    if (condition.is_call_to("=") || condition.is_call_to(function_name::is_not_distinct)) return equal();
+    if (is_equality(condition)) return equal();
     if (condition.is_call_to("<>")) return std::max(1 - equal(), 0.5);
     return condition.is_comparison() ? guessed_range : 0.5;
   }
@@ -165,10 +175,19 @@ class Estimates final : public MetadataProvider {
       if (metadata.equalities(rel).is_constant(column)) return 1;
       return before ? std::optional(std::max(1.0, *before * metadata.selectivity(own, rel.inputs()))) : std::nullopt;
     }
+    if (const auto* scan = rel.as<SharedScan>()) {
+      return metadata.distinct_values(scan->like,
+                                      scan->sources[std::ranges::find(scan->outputs, column) - scan->outputs.begin()]);
+    }
+    if (const auto* project = rel.as<Project>()) {
+      auto made = std::ranges::find(project->computed, column, &Assignment::column);
+      std::optional<ColumnId> copied = made != project->computed.end() ? ordered_column(made->value) : std::nullopt;
+      if (copied) return metadata.distinct_values(project->input, *copied);
+    }
     for (Rel input : rel.inputs()) {
       if (input.columns().contains(column)) return metadata.distinct_values(input, column);
     }
-    if (metadata.is_unique(rel, ColumnSet(std::array{column}))) return metadata.rows(rel);
+    if (metadata.is_unique(rel, ColumnSet::of(column))) return metadata.rows(rel);
     const TableColumn* origin = metadata.columns()[column].origin;
     return origin != nullptr ? origin->distinct_values : std::nullopt;
   }
@@ -183,6 +202,8 @@ class Estimates final : public MetadataProvider {
     if (const auto* scan = rel.as<Scan>()) return index_orders(metadata, *scan);
     if (const auto* limit = rel.as<Limit>(); limit != nullptr && !limit->order.empty())
       return std::vector<Ordering>{limit->order};
+    if (const auto* window = rel.as<Window>(); window != nullptr && !window->whole_order().empty())
+      return std::vector<Ordering>{window->whole_order()};
     std::vector<Ordering> orders;
     for (Rel input : rel.inputs()) {
       for (const Ordering& offered : metadata.orders(input)) {

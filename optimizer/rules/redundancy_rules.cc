@@ -1,4 +1,5 @@
 #include "optimizer/algebra/conditions.h"
+#include "optimizer/algebra/subquery.h"
 #include "optimizer/metadata/metadata.h"
 #include "optimizer/rules/rules.h"
 
@@ -7,6 +8,28 @@ namespace {
 
 std::optional<Rel> remove_idle_project(Builder& /*b*/, const Project& project) {
   return project.computed.empty() ? std::optional(project.input) : std::nullopt;
+}
+
+std::optional<Rel> remove_idle_window(Builder& /*b*/, const Window& window) {
+  return window.calls.empty() ? std::optional(window.input) : std::nullopt;
+}
+
+/// Nothing if the shared rows are not read at all.
+std::optional<ColumnSet> columns_read(Rel rel, ColumnId shared) {
+  if (const auto* scan = rel.as<SharedScan>(); scan != nullptr && scan->shared == shared)
+    return ColumnSet(scan->sources);
+  std::vector<Rel> parts = rel.inputs();
+  for (Expr inner : subqueries_in(rel.op())) parts.push_back(inner.as_subquery()->rel);
+  std::optional<ColumnSet> all;
+  for (Rel part : parts) {
+    if (std::optional<ColumnSet> more = columns_read(part, shared)) all = all.value_or(ColumnSet()) | *more;
+  }
+  return all;
+}
+
+Rel narrow_with(Builder& b, const With& with) {
+  std::optional<ColumnSet> kept = columns_read(with.right, with.shared);
+  return kept ? b.make(With{with.left, with.right, with.shared, *kept}) : with.right;
 }
 
 // With no keys, an aggregate makes a row even from empty input.
@@ -55,6 +78,7 @@ Rules redundancy_rules() {
       rule("remove_idle_project", remove_idle_project),     rule("remove_distinct", remove_distinct),
       rule("remove_left_join", remove_left_join),           rule("left_join_to_anti", left_join_to_anti),
       rule("distinct_join_to_semi", distinct_join_to_semi), rule("shorten_limit_order", shorten_limit_order),
+      rule("remove_idle_window", remove_idle_window),       rule("narrow_with", narrow_with),
   };
 }
 

@@ -7,6 +7,8 @@
 namespace tufa {
 
 Rules simplify_rules();
+/// Turns subqueries into joins.
+Rules subquery_rules();
 Rules filter_rules();
 Rules outer_join_rules();
 Rules empty_input_rules();

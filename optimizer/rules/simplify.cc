@@ -108,6 +108,9 @@ Expr simplify_negation(ExprBuilder& b, Expr negation) {
 
 Expr simplify_call(ExprBuilder& b, Expr call) {
   if (call.is_call_to(function_name::relabel)) return call[0];
+  if (call.is_call_to(function_name::field) && call[0].is_call_to(function_name::row) && !call.is_volatile()) {
+    return call[0][call[1].as_constant()->integer() + 1];
+  }
   if (std::optional<Expr> folded = fold(b, call)) return *folded;
   if (call.is_comparison()) return simplify_comparison(b, call);
   if (call.is_call_to(function_name::is_distinct) || call.is_call_to(function_name::is_not_distinct)) {
@@ -203,7 +206,9 @@ Expr simplify(ExprBuilder& b, Expr expr) {
     case ExprKind::coalesce: return simplify_coalesce(b, expr);
     case ExprKind::in_list: return simplify_in_list(b, expr);
     case ExprKind::column:
-    case ExprKind::constant: break;
+    case ExprKind::constant:
+    case ExprKind::parameter:
+    case ExprKind::subquery: break;
   }
   return expr;
 }

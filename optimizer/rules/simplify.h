@@ -11,7 +11,7 @@ Expr simplify(ExprBuilder& b, Expr expr);
 /// The same for conditions, where NULL is as good as false. One that is never true becomes the only one, FALSE.
 Conjuncts simplify(ExprBuilder& b, const Conjuncts& where);
 
-/// The value of an expression that reads no columns. Throws if it fails.
+/// The value of an expression that reads no columns, parameters or subqueries. Throws if it fails.
 Value evaluate(ExprBuilder& b, Expr expr);
 
 }  // namespace tufa

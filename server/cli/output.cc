@@ -105,6 +105,7 @@ std::string csv_line(const Row& row) {
 std::string json_value(const Cell& cell, const ResultColumn& column) {
   if (!cell) return "null";
   if (column.type.id == TypeId::boolean) return *cell == "t" ? "true" : "false";
+  if (column.type.id == TypeId::jsonb || column.type.id == TypeId::json) return *cell;
   return is_number(column) && is_digit(cell->back()) ? *cell : json_string(*cell);
 }
 

@@ -50,12 +50,16 @@ void check_url(SourceConfig& source, std::span<const AdapterKind> kinds) {
   adapter_named(source.adapter, kinds).make(source);
 }
 
-void check_source_name(const std::string& name, std::span<const SourceConfig> others) {
+void check_name(const std::string& name, std::string_view owner) {
   constexpr size_t max_name_bytes = 63;  // The parser cuts longer names.
-  if (name.empty() || name.size() > max_name_bytes || !is_valid_text(name)) {
-    throw bad("a source's name must be text of 1 to {} bytes", max_name_bytes);
-  }
-  if (name == "pg_catalog" || name == "information_schema") throw bad("the name {} is reserved", name);
+  if (name.empty() || name.size() > max_name_bytes || !is_valid_text(name))
+    throw bad("a {}'s name must be text of 1 to {} bytes", owner, max_name_bytes);
+}
+
+void check_source_name(const std::string& name, std::span<const SourceConfig> others) {
+  check_name(name, "source");
+  if (name == "pg_catalog" || name == temporary_schema || name == "information_schema")
+    throw bad("the name {} is reserved", name);
   if (contains(map_to_vector(others, &SourceConfig::name), name))
     throw bad(R"(there are two sources named "{}")", name);
 }
@@ -179,6 +183,18 @@ SourceConfig read_source(const Entry& table, SourceConfig source, std::span<cons
   return source;
 }
 
+// Its names are looked up only when it is used, so that a source which is down does not keep Tufa from starting.
+View read_view(const Entry& entry) {
+  const std::string sql = entry.text();
+  return entry.check([&] {
+    check_name(entry.name(), "view");
+    const std::vector<Statement> statements = parse(sql);
+    if (statements.size() != 1 || !std::holds_alternative<SelectStatement>(statements[0]))
+      throw bad("must be one SELECT statement");
+    return View{.name = entry.name(), .select = std::get<SelectStatement>(statements[0])};
+  });
+}
+
 toml::table parse_file(const std::filesystem::path& file) {
   std::error_code ignored;
   std::ifstream stream(file, std::ios::binary);
@@ -224,7 +240,7 @@ Config Config::read(const std::filesystem::path& file, std::span<const AdapterKi
   const std::string file_name = file.string();
   const toml::table document = parse_file(file);
   Entry root(document, "", "", file_name);
-  root.allow_only({"server", "sources"});
+  root.allow_only({"server", "sources", "views"});
 
   Config config;
   if (std::optional<Entry> server = root.find("server")) read_server(*server, config);
@@ -234,6 +250,7 @@ Config Config::read(const std::filesystem::path& file, std::span<const AdapterKi
       config.sources.push_back(read_source(table, {.name = table.name(), .base_directory = file.parent_path()}, kinds));
     }
   }
+  if (std::optional<Entry> views = root.find("views")) config.views = map_to_vector(views->children(), read_view);
   return config;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "adapters/adapter.h"
+#include "sql/binder.h"
 
 namespace tufa {
 
@@ -25,6 +26,7 @@ struct Config {
   std::optional<ListenAddress> postgres;
   std::optional<size_t> memory_limit;
   std::vector<SourceConfig> sources;
+  std::vector<View> views;
 };
 
 /// Throws if there is no such adapter.

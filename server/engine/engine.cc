@@ -24,10 +24,13 @@ size_t available_memory() {
 Engine::Engine(const Config& config, std::span<const AdapterKind> kinds, OptimizerOptions extensions)
     : kinds_(kinds.begin(), kinds.end()),
       optimizer_options_(std::move(extensions)),
+      views_(config.views),
       memory_(std::make_shared<MemoryPool>(config.memory_limit.value_or(available_memory() / 2))) {
   append_all(optimizer_options_.rules, enumerable().rules());
   for (const SourceConfig& source : config.sources)
     sources_.emplace_back(source, adapter_named(source.adapter, kinds).make(source));
+  for (View& view : views_)
+    view.search_path = map_to_vector(sources_, [](const Source& source) { return Identifier{source.name(), true}; });
 }
 
 std::vector<std::string> Engine::source_names() const { return map_to_vector(sources_, &Source::name); }

@@ -27,11 +27,13 @@ class Engine {
   /// Of all that a query might use, sorted.
   std::vector<std::string> rule_names() const;
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
+  const std::vector<View>& views() const { return views_; }
 
  private:
   std::vector<AdapterKind> kinds_;
   OptimizerOptions optimizer_options_;
   std::deque<Source> sources_;
+  std::vector<View> views_;
   std::shared_ptr<MemoryPool> memory_;
 };
 

@@ -7,11 +7,12 @@
 
 namespace tufa {
 
-QueryRun::QueryRun(std::shared_ptr<Engine> engine, Settings settings, Cancellation cancellation)
+QueryRun::QueryRun(std::shared_ptr<Engine> engine, Settings settings, std::span<const View> temporary_views,
+                   Cancellation cancellation)
     : engine_(std::move(engine)),
       settings_(std::move(settings)),
       cancellation_(std::move(cancellation)),
-      tables_(*engine_, settings_, cancellation_),
+      tables_(*engine_, settings_, temporary_views, cancellation_),
       builder_({settings_.time_zone, current_instant()}),
       reader_([this](const std::string& name) -> Source& { return engine_->source(name); }, engine_->memory(),
               cancellation_),
@@ -32,10 +33,9 @@ void QueryRun::plan(const QueryMaker& make, const ExplainStatement* explain) {
   if (explain != nullptr && explain->shows_trace) options.search.trace = &trace;
   if (explain != nullptr && explain->shows_memo) options.search.memo = &memo;
 
-  Plan plan = optimize(builder_, *query_, enumerable(), options);
-  query_->rel = plan.rel;
+  plan_ = optimize(builder_, *query_, enumerable(), options);
   if (explain == nullptr) return;
-  explanation_ = tufa::explain(plan, builder_.columns(), explain->options);
+  explanation_ = tufa::explain(*plan_, builder_.columns(), explain->options);
   for (const std::vector<std::string>* section : {&memo, &trace}) {
     if (!section->empty()) explanation_.insert(explanation_.end(), {"", section == &memo ? "Memo:" : "Trace:"});
     append_all(explanation_, map_to_vector(*section, printable));
@@ -50,7 +50,7 @@ std::vector<ResultColumn> QueryRun::columns() const {
 }
 
 void QueryRun::start() {
-  rows_ = execution_.open(query_->rel, query_->outputs);
+  rows_ = execution_.start(*plan_, query_->outputs);
   reader_.start();
   first_batch_ = rows_->next();
 }

@@ -10,7 +10,8 @@ namespace tufa {
 /// One SELECT, from its syntax to its last row. It owns the algebra, the plan and the run's state.
 class QueryRun final : public Stream {
  public:
-  QueryRun(std::shared_ptr<Engine> engine, Settings settings, Cancellation cancellation);
+  QueryRun(std::shared_ptr<Engine> engine, Settings settings, std::span<const View> temporary_views,
+           Cancellation cancellation);
 
   /// `explain` says what to keep for `explanation`, if anything.
   void plan(const QueryMaker& make, const ExplainStatement* explain);
@@ -30,7 +31,8 @@ class QueryRun final : public Stream {
   Cancellation cancellation_;
   TableFinder tables_;
   Builder builder_;
-  std::optional<Query> query_;  // Its rel is the physical plan.
+  std::optional<Query> query_;
+  std::optional<Plan> plan_;
   std::vector<std::string> explanation_;
   QueryReader reader_;
   Execution execution_;

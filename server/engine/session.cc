@@ -27,6 +27,14 @@ Result Session::execute(const Statement& statement, std::span<const Value> param
                         const Cancellation& cancellation) {
   if (const auto* refused = std::get_if<RefusedStatement>(&statement)) throw SqlError(refused->reason);
   if (const auto* change = std::get_if<SetStatement>(&statement)) return set(*change);
+  if (const auto* view = std::get_if<CreateViewStatement>(&statement)) {
+    views_.create(*view, *engine_, settings_, cancellation);
+    return {"CREATE VIEW"};
+  }
+  if (const auto* drop = std::get_if<DropViewStatement>(&statement)) {
+    views_.drop(*drop);
+    return {"DROP VIEW"};
+  }
   if (const auto* question = std::get_if<ShowStatement>(&statement)) return show(question->name);
   if (const auto* question = std::get_if<ExplainStatement>(&statement)) {
     std::vector<std::string> lines = explain(*question, parameters, cancellation).lines;
@@ -47,7 +55,8 @@ Statement Session::prepare(std::string_view sql) {
   std::vector<Statement> statements = parse(sql);
   if (statements.empty()) throw SqlError(sqlstate::syntax_error, "the query is empty");
   for (const Statement& earlier : std::span(statements).first(statements.size() - 1)) {
-    if (!std::holds_alternative<SetStatement>(earlier) && !std::holds_alternative<RefusedStatement>(earlier)) {
+    if (std::holds_alternative<SelectStatement>(earlier) || std::holds_alternative<ExplainStatement>(earlier) ||
+        std::holds_alternative<ShowStatement>(earlier)) {
       throw SqlError(sqlstate::syntax_error, "only the last statement may give rows")
           .with_hint("Send the queries one at a time.");
     }
@@ -72,7 +81,7 @@ std::unique_ptr<QueryRun> Session::begin(const QueryMaker& make, const ExplainSt
                                          Cancellation cancellation) {
   if (settings_.statement_timeout.count() > 0) cancellation = cancellation.with_timeout(settings_.statement_timeout);
   for (bool is_first_try = true;; is_first_try = false) {
-    auto run = std::make_unique<QueryRun>(engine_, settings_, cancellation);
+    auto run = std::make_unique<QueryRun>(engine_, settings_, views_.all(), cancellation);
     try {
       run->plan(make, explain);
       if (explain == nullptr) run->start();

@@ -4,6 +4,7 @@
 #include "server/engine/engine.h"
 #include "server/engine/result.h"
 #include "server/engine/settings.h"
+#include "server/engine/temporary_views.h"
 #include "sql/binder.h"
 
 namespace tufa {
@@ -20,12 +21,13 @@ class Session {
   explicit Session(std::shared_ptr<Engine> engine);
 
   const Settings& settings() const { return settings_; }
+  const std::vector<View>& temporary_views() const { return views_.all(); }
   /// Sets what RESET goes back to as well.
   void set_initial(std::string_view name, std::string_view value);
 
   Result execute(const Statement& statement, std::span<const Value> parameters, const Cancellation& cancellation);
   Result execute(const QueryMaker& make, const Cancellation& cancellation = {});
-  /// Runs the SET statements that the text starts with, and returns the one statement that follows them.
+  /// Runs all but the last statement of the text, which may not give rows, and returns the last.
   Statement prepare(std::string_view sql);
 
   struct Explanation {
@@ -48,6 +50,7 @@ class Session {
   std::shared_ptr<Engine> engine_;
   Settings initial_;
   Settings settings_;
+  TemporaryViews views_;
 };
 
 /// The exception being handled, fit to send to a client. One that an operator should know of is logged too.

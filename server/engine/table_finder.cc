@@ -24,7 +24,9 @@ SqlError no_such_table(const TableName& name) {
 std::vector<Source*> TableFinder::sources_for(const TableName& name) const {
   const std::vector<std::string> names = engine_.source_names();
   std::vector<Source*> sources;
-  for (const Identifier& wanted : name.source ? std::vector{*name.source} : settings_.search_path) {
+  for (const Identifier& wanted : name.source              ? std::vector{*name.source}
+                                  : name.within != nullptr ? name.within->search_path
+                                                           : settings_.search_path) {
     if (std::optional<std::string> found = find_name(wanted, names)) sources.push_back(&engine_.source(*found));
   }
   if (name.source && sources.empty()) {
@@ -55,6 +57,20 @@ std::optional<TableFinder::Place> TableFinder::find_place(const TableName& name,
   return std::nullopt;
 }
 
+// A configured view may hide a table, and read that table under the same name.
+const View* TableFinder::find_view(const TableName& name) {
+  const bool is_temporary = name.source && name.source->text == temporary_schema;
+  if (name.schema || (name.source && !is_temporary)) return nullptr;
+  const auto own = std::ranges::find(temporary_views_, name.table.text, &View::name);
+  if (own != temporary_views_.end() && (name.within == nullptr || contains(name.within->temporary_views, own->name))) {
+    if (name.within == nullptr) temporary_views_named_.push_back(own->name);
+    return &*own;
+  }
+  const std::vector<size_t> found = name.table.find_in(map_to_vector(engine_.views(), &View::name));
+  const View* configured = found.empty() || is_temporary ? nullptr : &engine_.views()[found[0]];
+  return configured == name.within ? nullptr : configured;
+}
+
 TablePtr TableFinder::find_table(const TableName& name) {
   std::vector<std::string> seen;
   std::optional<Place> place = find_place(name, Source::Look::cached, seen);
@@ -62,7 +78,11 @@ TablePtr TableFinder::find_table(const TableName& name) {
     seen.clear();
     place = find_place(name, Source::Look::fresh, seen);
   }
-  if (!place) throw no_such_table(name).with_hint(suggest(name.table.text, seen));
+  if (!place) {
+    for (std::span<const View> views : {temporary_views_, std::span(engine_.views())})
+      append_all(seen, map_to_vector(views, &View::name));
+    throw no_such_table(name).with_hint(suggest(name.table.text, seen));
+  }
 
   if (!contains(sources_, place->source)) sources_.push_back(place->source);
   TablePtr table = place->source->table(place->schema, place->table, cancellation_);

@@ -23,6 +23,8 @@ class AdoptingCatalog final : public Catalog {
     return target_.adopt(table);
   }
 
+  const View* find_view(const TableName& name) override { return real_.find_view(name); }
+
  private:
   Catalog& real_;
   const DialectTarget& target_;
@@ -52,7 +54,7 @@ std::string translate(const std::shared_ptr<Engine>& engine, std::string_view sq
   const Settings& settings = session.settings();
   const Cancellation never;
 
-  TableFinder tables(*engine, settings, never);
+  TableFinder tables(*engine, settings, session.temporary_views(), never);
   AdoptingCatalog catalog(tables, target);
   Builder b({settings.time_zone, current_instant()});
   return target.translate(b, bind_statement(b, *select, catalog),

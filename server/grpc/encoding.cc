@@ -16,22 +16,25 @@ struct WireType {
 };
 
 constexpr auto wire_types = std::to_array<WireType>({
-    {TypeId::boolean, v1::TYPE_BOOLEAN},
-    {TypeId::int2, v1::TYPE_SMALLINT},
-    {TypeId::int4, v1::TYPE_INTEGER},
-    {TypeId::int8, v1::TYPE_BIGINT},
-    {TypeId::numeric, v1::TYPE_NUMERIC},
-    {TypeId::float4, v1::TYPE_REAL},
-    {TypeId::float8, v1::TYPE_DOUBLE},
-    {TypeId::text, v1::TYPE_TEXT},
-    {TypeId::varchar, v1::TYPE_VARCHAR},
-    {TypeId::bpchar, v1::TYPE_CHAR},
-    {TypeId::bytea, v1::TYPE_BYTEA},
-    {TypeId::date, v1::TYPE_DATE},
-    {TypeId::timestamp, v1::TYPE_TIMESTAMP},
-    {TypeId::timestamptz, v1::TYPE_TIMESTAMPTZ},
-    {TypeId::interval, v1::TYPE_INTERVAL},
+    {TypeId::boolean, v1::TYPE_BOOLEAN},     {TypeId::int2, v1::TYPE_SMALLINT},
+    {TypeId::int4, v1::TYPE_INTEGER},        {TypeId::int8, v1::TYPE_BIGINT},
+    {TypeId::numeric, v1::TYPE_NUMERIC},     {TypeId::float4, v1::TYPE_REAL},
+    {TypeId::float8, v1::TYPE_DOUBLE},       {TypeId::text, v1::TYPE_TEXT},
+    {TypeId::varchar, v1::TYPE_VARCHAR},     {TypeId::bpchar, v1::TYPE_CHAR},
+    {TypeId::bytea, v1::TYPE_BYTEA},         {TypeId::date, v1::TYPE_DATE},
+    {TypeId::timestamp, v1::TYPE_TIMESTAMP}, {TypeId::timestamptz, v1::TYPE_TIMESTAMPTZ},
+    {TypeId::interval, v1::TYPE_INTERVAL},   {TypeId::time, v1::TYPE_TIME},
+    {TypeId::uuid, v1::TYPE_UUID},           {TypeId::json, v1::TYPE_JSON},
+    {TypeId::jsonb, v1::TYPE_JSONB},         {TypeId::anyarray, v1::TYPE_ARRAY},
+    {TypeId::record, v1::TYPE_RECORD},
 });
+
+bool is_sent_as_text(TypeId type) { return type == TypeId::anyarray || is_array(type) || type == TypeId::record; }
+
+Column as_text(const Column& column, const TimeZone& zone) {
+  const Function& cast = *Functions::builtin().find_cast(column.vector->type(), TypeId::text, Coercion::assignment);
+  return cast.kernel({{&column, 1}, column.size(), TypeId::text, {zone}});
+}
 
 template <PointInTime Time>
 constexpr int64_t unix_epoch = std::same_as<Time, Date> ? unix_epoch_days : unix_epoch_days* micros_per_day;
@@ -50,8 +53,8 @@ template <class T>
 void encode_value(const T& value, bool is_null, v1::ColumnValues& out) {
   if constexpr (std::same_as<T, bool>) {
     out.add_bools(value);
-  } else if constexpr (std::integral<T>) {
-    out.add_ints(value);
+  } else if constexpr (std::integral<T> || std::same_as<T, TimeOfDay>) {
+    out.add_ints(static_cast<int64_t>(value));
   } else if constexpr (std::floating_point<T>) {
     out.add_doubles(value);
   } else if constexpr (PointInTime<T>) {
@@ -78,7 +81,7 @@ template <class T>
 T decode_value(const v1::ColumnValues& in, int row) {
   if constexpr (std::same_as<T, bool>) {
     return checked_at(in.bools(), row);
-  } else if constexpr (std::integral<T>) {
+  } else if constexpr (std::integral<T> || std::same_as<T, TimeOfDay>) {
     return static_cast<T>(checked_at(in.ints(), row));
   } else if constexpr (std::floating_point<T>) {
     return static_cast<T>(checked_at(in.doubles(), row));
@@ -157,7 +160,9 @@ v1::Schema encode_schema(std::span<const ResultColumn> columns, const TimeZone& 
   for (const ResultColumn& column : columns) {
     v1::Column& encoded = *schema.add_columns();
     encoded.set_name(column.name);
-    encoded.set_type(std::ranges::find(wire_types, column.type.id, &WireType::id)->type);
+    encoded.set_type(
+        std::ranges::find(wire_types, is_array(column.type.id) ? TypeId::anyarray : column.type.id, &WireType::id)
+            ->type);
     encoded.set_type_name(column.type.to_string());
   }
   return schema;
@@ -167,11 +172,14 @@ std::vector<ResultColumn> decode_schema(const v1::Schema& schema) {
   return map_to_vector(schema.columns(), [](const v1::Column& column) {
     const auto* known = std::ranges::find(wire_types, column.type(), &WireType::type);
     if (known == wire_types.end()) throw not_supported("in this version of the client, type " + column.type_name());
-    return ResultColumn{column.name(), known->id};
+    return ResultColumn{column.name(), is_sent_as_text(known->id) ? TypeId::text : known->id};
   });
 }
 
-std::vector<Batch> split_into_messages(const Batch& batch) {
+std::vector<Batch> split_into_messages(Batch batch, const TimeZone& zone) {
+  for (Column& column : batch.columns) {
+    if (is_sent_as_text(column.vector->type())) column = as_text(column, zone);
+  }
   std::vector<size_t> sizes(batch.rows);
   for (const Column& column : batch.columns) add_sizes(column, sizes);
   std::vector<Batch> parts;

@@ -17,7 +17,7 @@ v1::Schema encode_schema(std::span<const ResultColumn> columns, const TimeZone& 
 std::vector<ResultColumn> decode_schema(const v1::Schema& schema);
 
 /// In parts that each make a message of about a megabyte at most, or else hold a single row.
-std::vector<Batch> split_into_messages(const Batch& batch);
+std::vector<Batch> split_into_messages(Batch batch, const TimeZone& zone);
 void encode_batch(const Batch& batch, v1::RowBatch& message);
 Batch decode_batch(const v1::RowBatch& message, std::span<const ResultColumn> columns);
 

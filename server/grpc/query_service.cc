@@ -29,7 +29,7 @@ void execute(PreparedCall prepared, const Cancellation& cancellation, StreamingC
 
   size_t rows = 0;
   while (std::optional<Batch> batch = result.next()) {
-    for (const Batch& part : split_into_messages(*batch)) {
+    for (const Batch& part : split_into_messages(*batch, result.time_zone)) {
       response.mutable_batch()->Clear();
       encode_batch(part, *response.mutable_batch());
       call.write(response);

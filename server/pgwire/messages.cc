@@ -77,7 +77,7 @@ void MessageWriter::row_description(std::span<const ResultColumn> columns) {
       put<int16_t>(0);  // and no place in one.
       put(info(column.type.id).oid);
       put(info(column.type.id).size);
-      put(column.type.modifier);
+      put(column.type.has_modifier() ? column.type.modifier : -1);
       put<int16_t>(0);  // As text.
     }
   });

@@ -1,4 +1,4 @@
-#include "core/functions/like.h"
+#include "core/types/like.h"
 
 #include "core/error.h"
 #include "core/types/scanner.h"
