@@ -6,6 +6,7 @@
 #include "conventions/enumerable/spool.h"
 #include "core/lists.h"
 #include "optimizer/algebra/subquery.h"
+#include "conventions/source_convention.h"
 
 namespace tufa {
 namespace {
@@ -30,7 +31,8 @@ class Checkpoint final : public Stream {
 
 void spool_fixed_parts(Execution& execution, Rel rel, bool is_repeated) {
   if (execution.fixed_parts.contains(rel)) return;
-  const Dependencies needs = is_repeated ? Dependencies::of(rel) : Dependencies();
+  // A source is sent no parameters, even where its filter mentions one.
+  const Dependencies needs = is_repeated && !rel.is<Converter>() ? Dependencies::of(rel) : Dependencies();
   const bool is_fixed = is_repeated && needs.parameters.empty() && needs.shared_rows.empty() && !needs.is_volatile;
 
   for (size_t i = 0; i < rel.inputs().size(); ++i) {

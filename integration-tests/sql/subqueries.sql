@@ -59,6 +59,7 @@ SELECT id, (WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t JOIN 
 SELECT id, (WITH t AS (SELECT count(*) n FROM orders WHERE customer_id = c.id) SELECT (SELECT n FROM t) + n FROM t) FROM customers c
 SELECT id, (SELECT count(*) FROM (SELECT FROM orders LIMIT c.id OFFSET 4980) t) FROM customers c
 SELECT id, (SELECT count(*) FROM orders WHERE customer_id = c.id AND random() < 2) FROM customers c
+SELECT id, (SELECT count(*) FROM orders WHERE (id < 9 AND c.id < 9 OR id = 20) AND random() < 2) FROM customers c
 -- LATERAL
 SELECT c.id, o.* FROM customers c, LATERAL (SELECT id FROM orders WHERE customer_id = c.id ORDER BY id LIMIT 2) o
 SELECT c.id, o.* FROM customers c LEFT JOIN LATERAL (SELECT id, 1 FROM orders WHERE customer_id = c.id ORDER BY id LIMIT 2) o ON o.id > c.id
