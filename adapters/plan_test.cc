@@ -151,7 +151,8 @@ TEST_P(PlanFile, HasThePlansThatAreChosen) {
   if (rewrites) std::ofstream(path) << trim_space(rewritten) << '\n';
 }
 
-INSTANTIATE_TEST_SUITE_P(Plans, PlanFile, testing::Values("join_order", "joins", "orders", "pushdown", "rewrites"));
+INSTANTIATE_TEST_SUITE_P(Plans, PlanFile,
+                         testing::Values("join_order", "joins", "orders", "pushdown", "rewrites", "subqueries"));
 
 }  // namespace
 }  // namespace tufa

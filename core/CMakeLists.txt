@@ -16,4 +16,4 @@ tufa_library(core
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE absl::strings absl::time PkgConfig::crypto PkgConfig::gmp PkgConfig::mpfr PkgConfig::utf8proc)
 
-tufa_test(core SOURCES numeric_test.cc resources_test.cc values_test.cc LIBRARIES tufa::core)
+tufa_test(core SOURCES functions/registry_test.cc numeric_test.cc resources_test.cc values_test.cc LIBRARIES tufa::core)

@@ -40,10 +40,12 @@ class Gateway:
 
 
 @contextlib.contextmanager
-def run_gateway(sources: Mapping[str, Mapping[str, object]], **server: object) -> Iterator[Gateway]:
+def run_gateway(
+    sources: Mapping[str, Mapping[str, object]], views: Mapping[str, object] | None = None, **server: object
+) -> Iterator[Gateway]:
     """`server` adds keys to [server]. Unless it is asked to stop, a gateway that exits fails the test."""
     tables: dict[str, Mapping[str, object]] = {"server": {"grpc": "127.0.0.1:0", "postgres": "127.0.0.1:0", **server}}
-    tables |= {f"sources.{name}": keys for name, keys in sources.items()}
+    tables |= {f"sources.{name}": keys for name, keys in sources.items()} | {"views": views or {}}
     with tempfile.TemporaryDirectory(prefix="tufa-") as folder:
         config, log = Path(folder, "tufa.toml"), Path(folder, "log")
         with config.open("w") as file:

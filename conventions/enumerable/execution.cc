@@ -4,9 +4,9 @@
 
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/spool.h"
+#include "conventions/source_convention.h"
 #include "core/lists.h"
 #include "optimizer/algebra/subquery.h"
-#include "conventions/source_convention.h"
 
 namespace tufa {
 namespace {

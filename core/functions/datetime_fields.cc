@@ -164,7 +164,7 @@ void add_datetime_fields(Functions& functions) {
   functions.strict("date_trunc",
                    [](Call call, Text unit, TimestampTz time) { return truncated(unit, time, call.environment.zone); });
   functions.strict("date_trunc", [](Text unit, TimestampTz time, Text name) {
-    return truncated(unit, time, TimeZone::required(name));
+    return truncated(unit, time, TimeZone::required(name).whole_zone());
   });
 }
 

@@ -181,11 +181,19 @@ Type common_record_type(TypeId id, std::span<const Type> types) {
 
 Type result_type(const Function& function, std::span<const Type> arguments) {
   if (!is_polymorphic(function.result)) return function.result;
-  size_t first = std::ranges::find_if(function.parameters,
-                                      [](TypeId type) { return type > TypeId::any && is_polymorphic(type); }) -
-                 function.parameters.begin();
-  Type type = function.parameters[first] == TypeId::anyarray ? arguments[first].element() : arguments[first];
-  if (!type.has_records()) type = type.id;
+  std::vector<Type> elements;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const TypeId parameter = function.parameters[std::min(i, function.parameters.size() - 1)];
+    if (parameter == TypeId::anyelement) elements.push_back(arguments[i]);
+    if (parameter == TypeId::anyarray) elements.push_back(arguments[i].element());
+  }
+  // A modifier comes through syntax, but not through a function. A record's fields come through both.
+  const bool is_syntax =
+      !is_operator_name(function.name) &&
+      ((function.name != to_lower(function.name) && !function.name.ends_with(function_name::within_group)) ||
+       function.name == "greatest" || function.name == "least");
+  const bool agree = std::ranges::count(elements, elements[0]) == std::ssize(elements);
+  const Type type = agree && (is_syntax || elements[0].has_records()) ? elements[0] : elements[0].id;
   return function.result == TypeId::anyarray ? type.array() : type;
 }
 

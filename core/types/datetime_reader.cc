@@ -151,12 +151,13 @@ class TemplateReader {
   /// It takes all the digits there are, unless the next field needs some.
   int64_t number(size_t width) {
     in_.take_while(is_space);
-    Scanner field(is_followed_by_digits() ? in_.rest().substr(0, width) : in_.rest());
+    const bool is_bounded = is_followed_by_digits() && item().keyword != "Y,YYY";
+    Scanner field(is_bounded ? in_.rest().substr(0, width) : in_.rest());
     const size_t available = field.rest().size();
     const int sign = field.sign();
     const std::string_view digits = field.digits();
     taken_ = available - field.rest().size();
-    if (digits.empty() || (is_followed_by_digits() && taken_ < width)) invalid_value();
+    if (digits.empty() || (is_bounded && taken_ < width)) invalid_value();
     int32_t value = 0;
     if (std::from_chars(digits.begin(), digits.end(), value).ec != std::errc{}) out_of_range();
     in_.take(taken_);
@@ -207,8 +208,11 @@ class TemplateReader {
       zone_sign_ = in_.skip('-') || (!in_.skip('+') && was_minus) ? -1 : 1;
     }
     if (keyword == "TZM" && zone_sign_ == 0) zone_sign_ = 1;
-    int64_t value = number(keyword == "Y,YYY" ? 1 : field.digits);
-    if (keyword == "Y,YYY") value = in_.skip(',') ? value * 1000 + number(3) : (invalid_value(), 0);
+    int64_t value = number(field.digits);
+    if (keyword == "Y,YYY") {
+      if (!in_.skip(',') || !is_digit(in_.peek())) invalid_value();
+      value = value * 1000 + std::stoi(std::string(in_.take(Scanner(in_.rest().substr(0, 3)).digits().size())));
+    }
     if (field.part == Part::year) year_digits_ = field.digits;
     if (field.part == Part::year && field.digits < 4 && taken_ < 4)
       value += value < 70 ? 2000 : value < 100 ? 1900 : value < 520 ? 2000 : 1000;

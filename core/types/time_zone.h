@@ -23,6 +23,8 @@ class TimeZone {
   static TimeZone required(std::string_view text);
 
   const std::string& name() const { return name_; }
+  /// For an abbreviation that stands for a zone, that zone with all its offsets.
+  TimeZone whole_zone() const { return rules_ ? *named(name_) : *this; }
   int offset_at(TimestampTz instant) const;
   /// Where clocks skipped `local` this is the offset before the change; where they repeated it, the one after.
   int offset_at(Timestamp local) const;
