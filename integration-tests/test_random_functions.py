@@ -67,7 +67,8 @@ def test_number_templates(federation, seed):
             + [("S", ""), ("", "S"), ("MI", ""), ("", "MI"), ("", "PR"), ("SG", ""), ("L", ""), ("", "th")]
         )
         form = f"'{dice.choice(['', 'FM'])}{before}{digits}{decimals}{after}'"
-        spelt = f"to_char(({dice.choice('+-')}{number(dice, 3)})::{dice.choice(['numeric', 'numeric', 'int', 'float8'])}, {form})"
+        value = f"({dice.choice('+-')}{number(dice, 3)})::{dice.choice(['numeric', 'numeric', 'int', 'float8'])}"
+        spelt = f"to_char({value}, {form})"
         return dice.choice([spelt, spelt, f"to_number({spelt}, {form})"])
 
     compare(federation, seed, call)
@@ -76,7 +77,8 @@ def test_number_templates(federation, seed):
 def moment(dice):
     year = dice.choice([dice.randint(1, 3000), dice.randint(1990, 2030)])
     clock = f"{dice.randrange(24)}:{dice.randrange(60)}:{dice.uniform(0, 59):.4f}"
-    return f"timestamp '{year:04}-{dice.choice([1, 2, 3, 7, 12])}-{dice.choice([1, 3, 15, 28])} {clock}{dice.choice([''] * 5 + [' BC'])}'"
+    day = f"{year:04}-{dice.choice([1, 2, 3, 7, 12])}-{dice.choice([1, 3, 15, 28])}"
+    return f"timestamp '{day} {clock}{dice.choice([''] * 5 + [' BC'])}'"
 
 
 def test_date_templates(federation, seed):

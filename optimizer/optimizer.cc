@@ -44,6 +44,7 @@ Program normalizing_program() {
   const Stage prune{{}, top_down, once};
   return {
       prune,
+      {lateral_guard_rules(), bottom_up, once},
       {combine({simplify_rules(), subquery_rules()})},
       tidy,
       trim,

@@ -62,7 +62,7 @@ std::vector<Expr> ExpressionBinder::arguments(const std::string& name, const PgQ
   std::vector<Expr> args = bind_all(all.first(all.size() - named.size()));
   if (named.empty()) return args;
   auto overloads = b_.functions().overloads(name);
-  if (overloads.size() != 1) throw unsupported_node(*named[0]);
+  if (overloads.size() != 1 || overloads[0].function->defaults.empty()) throw unsupported_node(*named[0]);
   const Function& function = *overloads[0].function;
   const size_t required = function.parameters.size() - function.defaults.size();
   size_t used = 0;
@@ -78,9 +78,8 @@ std::vector<Expr> ExpressionBinder::arguments(const std::string& name, const PgQ
   }
   if (used == named.size()) return args;
   throw SqlError(sqlstate::undefined_function, "function {} has no such named arguments", name)
-      .with_hint(function.defaults.empty() ? ""
-                                           : fmt::format("Those that have names are {}.",
-                                                         join(function.defaults, ", ", &Function::Optional::name)));
+      .with_hint(
+          fmt::format("Those that have names are {}.", join(function.defaults, ", ", &Function::Optional::name)));
 }
 
 Expr ExpressionBinder::call(const std::string& name, std::vector<Expr> args) {

@@ -33,7 +33,18 @@ TableName table_name(const Binding& binding, const PgQuery__RangeVar& reference)
 
 FromClause as_range(Builder& b, Relation relation, std::string name, const PgQuery__Alias* alias) {
   Range range = aliased({std::move(name), relation.outputs}, alias);
-  compute(b, relation.rel, range.fields);
+  // Two fields are two columns even if one value fills both, since a grouping set may have only one of them.
+  ColumnSet taken;
+  std::vector<Assignment> copies;
+  for (size_t i = 0; ColumnId column : compute(b, relation.rel, range.fields)) {
+    Field& field = range.fields[i++];
+    if (taken.contains(column)) {
+      copies.push_back({b.new_column({field.name, field.value.type()}), field.value});
+      field.value = b.column(copies.back().column);
+    }
+    taken.add(column);
+  }
+  relation.rel = b.project(relation.rel, copies);
   return {relation.rel, Scope::of(std::move(range)), relation.order};
 }
 
@@ -70,6 +81,7 @@ FromClause bind_table(const Binding& binding, const PgQuery__RangeVar& reference
   Range range{.name = table->name, .source = table->source};
   for (size_t i = 0; i < columns.size(); ++i)
     range.fields.push_back({table->columns[i].name, binding.b.column(columns[i])});
+  range.stored_names = map_to_vector(table->columns, &TableColumn::name);
   for (size_t position : table->primary_key) range.primary_key.add(columns[position]);
   return {scan, Scope::of(aliased(std::move(range), reference.alias))};
 }
@@ -218,8 +230,10 @@ FromClause bind_item(const Binding& binding, const Node& item) {
                     item.range_subselect->alias);
   }
   if (item.node_case == PG_QUERY__NODE__NODE_RANGE_FUNCTION) {
-    auto [relation, name] = bind_functions(binding, *item.range_function);
-    return as_range(binding.b, std::move(relation), name, item.range_function->alias);
+    const FunctionItem functions = bind_functions(binding, *item.range_function);
+    FromClause from = as_range(binding.b, functions.relation, functions.name, item.range_function->alias);
+    from.scope.ranges[0].is_scalar = functions.is_scalar;
+    return from;
   }
   if (item.node_case != PG_QUERY__NODE__NODE_RANGE_VAR) throw unsupported_node(item);
   return located(item.range_var->location, [&] { return bind_table(binding, *item.range_var); });

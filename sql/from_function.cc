@@ -23,13 +23,13 @@ class FunctionRows {
       add_one(call, {}, [&](ExpressionBinder& binder) { return binder.call("unnest", {binder.bind(*arg)}); });
   }
 
-  std::pair<Relation, std::string> finish(const PgQuery__RangeFunction& item) {
+  FunctionItem finish(const PgQuery__RangeFunction& item) {
     if (item.alias != nullptr && expand_.calls.size() == 1 && is_unnamed_) fields_[0].name = item.alias->aliasname;
     if (item.ordinality != 0) {
       expand_.ordinality = b_.new_column({"ordinality", TypeId::int8});
       fields_.push_back({"ordinality", b_.column(*expand_.ordinality)});
     }
-    return {{b_.make(expand_), fields_}, name_};
+    return {{b_.make(expand_), fields_}, name_, fields_.size() == 1 && fields_[0].value.as_column()};
   }
 
  private:
@@ -101,7 +101,7 @@ class FunctionRows {
 
 }  // namespace
 
-std::pair<Relation, std::string> bind_functions(const Binding& binding, const PgQuery__RangeFunction& item) {
+FunctionItem bind_functions(const Binding& binding, const PgQuery__RangeFunction& item) {
   FunctionRows rows(binding);
   for (const Node* entry : Nodes(item.functions, item.n_functions)) {
     const Nodes parts = items_of(*entry);  // The call, and its column definitions.

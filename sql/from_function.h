@@ -4,7 +4,13 @@
 
 namespace tufa {
 
-/// The rows of one or more functions in FROM, and the name that they have if they have no alias.
-std::pair<Relation, std::string> bind_functions(const Binding& binding, const PgQuery__RangeFunction& item);
+/// One or more functions in FROM.
+struct FunctionItem {
+  Relation relation;
+  std::string name;  // If it has no alias.
+  bool is_scalar;
+};
+
+FunctionItem bind_functions(const Binding& binding, const PgQuery__RangeFunction& item);
 
 }  // namespace tufa

@@ -52,7 +52,10 @@ std::optional<Expr> ExpressionBinder::whole_row(std::span<const Identifier> name
       [&](const Scope& scope) -> Fields {
         const Range* range = scope.find_range(name);
         if (range == nullptr) return std::nullopt;
-        Expr row = b_.record(range->fields);
+        if (range->is_scalar) return range->fields;
+        std::vector<Field> fields = range->fields;
+        rename_fields(fields, range->stored_names, range->name);
+        Expr row = b_.record(fields);
         if (range->presence)
           row =
               b_.special_form(ExprKind::case_when, row.type(), {b_.column(*range->presence), row, b_.null(row.type())});

@@ -16,7 +16,9 @@ struct Range {
   std::vector<Field> fields;  // They are expressions, since the column of a USING clause merges two.
   std::string source;         // Set for a table with no alias, which `source.table.column` may name.
   ColumnSet primary_key;
-  std::optional<ColumnId> presence;  // NULL in the rows where an outer join has padded the range.
+  std::optional<ColumnId> presence;       // NULL in the rows where an outer join has padded the range.
+  std::vector<std::string> stored_names;  // Those that a table's whole row has, whatever the aliases of its columns.
+  bool is_scalar = false;                 // A function's one column, which is also its whole row.
 };
 
 /// The names that one level of a query gives its expressions.

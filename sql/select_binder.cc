@@ -37,9 +37,16 @@ Relation SelectBinder::bind_select() {
   const std::vector<size_t> distinct_on = map_to_vector(
       is_plain_distinct ? Nodes() : distinct, [&](const Node* item) { return target_for(*item, "DISTINCT ON"); });
   apply_calls(having);
+  // As in PostgreSQL, sets that play no part in the order are expanded after DISTINCT ON.
+  auto has_sets = [&](size_t target) { return targets_[target].value.columns().intersects(calls_.set_results()); };
+  if (distinct_on.empty() || sort_items_.empty() || std::ranges::any_of(distinct_on, has_sets) ||
+      std::ranges::any_of(sort_items_, has_sets, &SortItem::target)) {
+    apply_sets(calls_.set_results());
+  }
   if (is_plain_distinct) apply_distinct();
   apply_order();
   if (!distinct_on.empty()) apply_distinct_on(distinct_on);
+  apply_sets(calls_.set_results());
   return apply_limit();
 }
 
@@ -52,6 +59,7 @@ Relation SelectBinder::bind_tail() {
         .with_hint("Order by the name or the number of a result column.");
   }
   apply_calls(std::nullopt);
+  apply_sets(calls_.set_results());
   apply_order();
   return apply_limit();
 }
@@ -142,7 +150,6 @@ void SelectBinder::apply_calls(std::optional<Expr> having) {
     apply_sets(columns_of(map_to_vector(calls_.window_inputs, &Assignment::value)));
     apply_windows(b_, rel_, std::exchange(order_, {}), calls_);
   }
-  apply_sets(calls_.set_results());
 }
 
 void SelectBinder::apply_grouping(std::optional<Expr> having) {

@@ -1,6 +1,7 @@
 #include "conventions/enumerable/subquery_runner.h"
 
 #include "core/error.h"
+#include "core/keys.h"
 #include "core/lists.h"
 
 namespace tufa {
@@ -24,6 +25,33 @@ SubqueryRunner::SubqueryRunner(Execution& execution, const Subquery& subquery, T
   if (subquery.kind != Subquery::Kind::any || !subquery.inside.parameters.empty()) return;
   all_rows_ = std::make_shared<Spool>(execution, execution.subquery_plans.at(&subquery), on_rows_.layout());
   find_keys();
+  const Expr test = *subquery.value;
+  wants_extremes_ =
+      arg_keys_.empty() && test.is_comparison() && test[0].columns().empty() && test[1].parameters().empty();
+}
+
+// The least, the greatest and a NULL answer a comparison as all the rows would.
+void SubqueryRunner::keep_only_extremes() {
+  const Expr key = (*subquery_.value)[1];
+  const Comparer compare = comparer(key.type().id);
+  std::array<std::optional<std::pair<Column, Batch>>, 3> kept;
+  for (size_t number = 0; std::optional<Batch> batch = all_rows_->batch(number); ++number) {
+    const Column keys = on_rows_.evaluate(key, *batch);
+    for (size_t row = 0; row < batch->rows; ++row) {
+      for (size_t i = keys.is_null(row) ? 2 : 0; i < (keys.is_null(row) ? 3 : 2); ++i) {
+        auto& best = kept.at(i);
+        auto order = [&] {
+          return compare(*keys.vector, keys.selection[row], *best->first.vector, best->first.selection[0]);
+        };
+        if (!best || (i == 0 && order() < 0) || (i == 1 && order() > 0))
+          best = {keys.select(Selection::range(row, 1)), batch->slice(row, 1)};
+      }
+    }
+  }
+  all_rows_ = std::make_shared<Spool>(execution_, on_rows_.layout());
+  for (const auto& best : kept) {
+    if (best) all_rows_->add(best->second);
+  }
 }
 
 Column SubqueryRunner::run(const Batch& args) {
@@ -31,6 +59,7 @@ Column SubqueryRunner::run(const Batch& args) {
     if (!answer_) answer_ = run_once(*execution_.open(subquery_, args, 0, on_rows_.layout()));
     return answer_->select(Selection::repeated(args.rows));
   }
+  if (std::exchange(wants_extremes_, false)) keep_only_extremes();
   if (!arg_keys_.empty()) return look_up(args);
   Vector out(type_.id, args.rows);
   for (size_t row = 0; row < args.rows; ++row) {

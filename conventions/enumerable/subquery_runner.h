@@ -21,6 +21,8 @@ class SubqueryRunner {
   Column run_any(Stream& rows, bool null_will_do = false);
   Column run_once(Stream& rows);
 
+  void keep_only_extremes();
+
   /// For `x IN (...)` with no parameter inside.
   void find_keys();
   void hash_rows();
@@ -33,6 +35,7 @@ class SubqueryRunner {
   Evaluator on_args_;
   std::optional<Column> answer_;  // If that is the same for all rows.
   std::shared_ptr<Spool> all_rows_;
+  bool wants_extremes_ = false;
 
   std::vector<Expr> arg_keys_;
   std::vector<Expr> row_keys_;

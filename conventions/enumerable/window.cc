@@ -24,7 +24,7 @@ class WindowStream final : public Stream {
     const Selection rows = Selection::range(position_, std::min(max_batch_rows, done_->rows.size() - position_));
     position_ += rows.size();
     Batch batch = done_->rows.select(rows);
-    for (const VectorPtr& result : results_) batch.columns.emplace_back(result, rows);
+    for (const WindowResult& result : results_) batch.columns.push_back(result.column(rows));
     return pick_(batch);
   }
 
@@ -54,8 +54,8 @@ class WindowStream final : public Stream {
     if (open_.size() == 0) return false;
     done_.emplace(execution_, window_, layout_, std::exchange(open_, std::move(rest)));
     for (const WindowCall& call : window_.calls) {
-      results_.push_back(std::make_shared<const Vector>(compute_window_call(execution_, *done_, call)));
-      memory_.resize(memory_.bytes() + results_.back()->heap_bytes());
+      results_.push_back(compute_window_call(execution_, *done_, call));
+      memory_.resize(memory_.bytes() + results_.back().values->heap_bytes());
     }
     position_ = 0;
     return true;
@@ -69,7 +69,7 @@ class WindowStream final : public Stream {
   StreamPtr input_;
   RowBuffer open_;
   std::optional<Partitions> done_;
-  std::vector<VectorPtr> results_;
+  std::vector<WindowResult> results_;
   size_t position_ = 0;
   Reservation memory_;
 };

@@ -18,7 +18,7 @@ class WindowCallRun {
         out_(execution.columns[call.column].type.id, size_),
         memory_(execution.memory, "a window function") {}
 
-  Vector compute() && {
+  WindowResult compute() && {
     if (call_.function->is_aggregate()) {
       const bool only_grows =
           call_.frame.start.side == Frame::Side::unbounded && call_.frame.exclusion == Frame::Exclusion::none;
@@ -32,7 +32,7 @@ class WindowCallRun {
     } else {
       ranks();
     }
-    return std::move(out_);
+    return {std::make_shared<const Vector>(std::move(out_)), std::move(positions_)};
   }
 
  private:
@@ -143,6 +143,8 @@ class WindowCallRun {
     for (uint32_t row = 0; row < size_; ++row) {
       FrameRows missing = frames_.rows_for(row);
       const FrameRows before = std::exchange(last, missing);
+      positions_.push_back(out_.size() - (row > 0 && last == before ? 1 : 0));
+      if (positions_.back() < out_.size()) continue;
       if (row > 0 && call_.frame.exclusion == Frame::Exclusion::none && before[0].begin == last[0].begin &&
           before[0].end <= last[0].end) {
         missing[0].begin = std::max(before[0].begin, before[0].end);
@@ -151,7 +153,7 @@ class WindowCallRun {
       }
       for (RowRange part : missing) add_rows(*accumulator, part, [](uint32_t /*row*/) { return 0U; });
       accumulator->finish(0, 1, out_);
-      if (row % 64 == 0) memory_.resize(out_.heap_bytes());
+      if (out_.size() % 64 == 1) memory_.resize(out_.heap_bytes());
     }
   }
 
@@ -189,12 +191,19 @@ class WindowCallRun {
   FrameFinder frames_;
   std::vector<const Vector*> args_;
   Vector out_;
+  std::vector<uint32_t> positions_;
   Reservation memory_;
 };
 
 }  // namespace
 
-Vector compute_window_call(Execution& execution, const Partitions& input, const WindowCall& call) {
+Column WindowResult::column(const Selection& rows) const {
+  return {values, positions.empty()
+                      ? rows
+                      : Selection(map_to_vector(rows.indices(), [&](uint32_t row) { return positions[row]; }))};
+}
+
+WindowResult compute_window_call(Execution& execution, const Partitions& input, const WindowCall& call) {
   return WindowCallRun(execution, input, call).compute();
 }
 

@@ -57,7 +57,13 @@ class FrameFinder {
   std::array<uint32_t, 2> range_edges_{};  // These only move on.
 };
 
-/// The result of one call for each row.
-Vector compute_window_call(Execution& execution, const Partitions& input, const WindowCall& call);
+struct WindowResult {
+  Column column(const Selection& rows) const;
+
+  VectorPtr values;
+  std::vector<uint32_t> positions;  // Of each row's value, if rows share them.
+};
+
+WindowResult compute_window_call(Execution& execution, const Partitions& input, const WindowCall& call);
 
 }  // namespace tufa

@@ -74,10 +74,18 @@ struct Argument : Reader<T> {
   explicit Argument(std::span<const Column> columns) : Reader<T>(columns[0]) {}
 };
 
+/// Neighbouring rows often have the same one, which is then unpacked once.
 template <Packable T>
 struct Argument<T> : Argument<Text> {
   using Argument<Text>::Argument;
-  T operator[](size_t row) const { return {T::unpack(Reader<Text>::operator[](row))}; }
+  const T& operator[](size_t row) const {
+    const Text packed = Reader<Text>::operator[](row);
+    if (packed.data() != std::exchange(last_bytes, packed.data())) last = {T::unpack(packed)};
+    return last;
+  }
+
+  mutable const char* last_bytes = nullptr;
+  mutable T last;
 };
 
 struct NullableArgument {

@@ -14,8 +14,12 @@ using Preference = RegexNode::Preference;
 constexpr size_t max_states = 100'000;
 constexpr size_t most_remembered = 32;
 
-bool takes_a_character(const RegexNode& test) {
-  return test.kind == Kind::character || test.kind == Kind::back_reference;
+const RegexNode* find_group(const RegexNode& node, size_t group) {
+  if (node.kind == Kind::group && node.group == group) return &node;
+  for (const RegexNode& part : node.parts) {
+    if (const RegexNode* found = part.has_groups ? find_group(part, group) : nullptr) return found;
+  }
+  return nullptr;
 }
 
 void forget_groups(const RegexNode& node, Regex::Match& match) {
@@ -49,35 +53,37 @@ uint32_t Regex::Automaton::add(State state) {
   return states.size() - 1;
 }
 
-uint32_t Regex::Automaton::compile(const RegexNode& node, uint32_t next, Direction direction) {
-  auto loop_over = [&](auto compile_body) {
-    const uint32_t loop = add({.other = next});
-    const uint32_t body = compile_body(loop);
-    states[loop].next = body;
-    return loop;
-  };
+uint32_t Regex::Automaton::compile(const RegexNode& node, uint32_t next, bool is_copy) {
   switch (node.kind) {
     case Kind::sequence:
     case Kind::group:
       for (size_t i = 0; i < node.parts.size(); ++i) {
-        next = compile(node.parts[direction == Direction::backward ? i : node.parts.size() - 1 - i], next, direction);
+        next = compile(node.parts[direction == Direction::backward ? i : node.parts.size() - 1 - i], next, is_copy);
       }
       return node.parts.empty() ? add({nullptr, next, next}) : next;
     case Kind::alternation: {
-      uint32_t choice = compile(node.parts[0], next, direction);
+      uint32_t choice = compile(node.parts[0], next, is_copy);
       for (size_t i = 1; i < node.parts.size(); ++i)
-        choice = add({nullptr, compile(node.parts[i], next, direction), choice});
+        choice = add({nullptr, compile(node.parts[i], next, is_copy), choice});
       return choice;
     }
     case Kind::repetition: {
-      auto once = [&](uint32_t then) { return compile(node.parts[0], then, direction); };
-      uint32_t rest = node.most == RegexNode::unbounded ? loop_over(once) : next;
+      auto once = [&](uint32_t then) { return compile(node.parts[0], then, is_copy); };
+      uint32_t rest = next;
+      if (node.most == RegexNode::unbounded) {
+        rest = add({.other = next});
+        const uint32_t body = once(rest);
+        states[rest].next = body;
+      }
       for (int i = node.least; i < node.most; ++i) rest = add({nullptr, once(rest), next});
       for (int i = 0; i < node.least; ++i) rest = once(rest);
       return rest;
     }
-    case Kind::back_reference: return loop_over([&](uint32_t loop) { return add({&node, loop}); });
-    default: return add({&node, next});
+    case Kind::back_reference: {
+      const RegexNode* group = find_group(root, node.group);
+      return group != nullptr ? compile(*group, next, true) : next;
+    }
+    default: return is_copy && node.kind != Kind::character ? next : add({&node, next});
   }
 }
 
@@ -85,12 +91,12 @@ Regex::Positions Regex::reach(const RegexNode& node, Direction direction, size_t
                               size_t most) {
   auto known = automata_.find({&node, direction});
   if (known == automata_.end()) {
-    Automaton made;
-    made.entry = made.compile(node, 0, direction);
+    Automaton made{syntax_.root, direction};
+    made.entry = made.compile(node, 0);
     made.visited.resize(made.states.size());
     known = automata_.emplace(std::pair(&node, direction), std::move(made)).first;
   }
-  auto& [states, entry, visited, step, pending, waiting] = known->second;
+  auto& [root, way, states, entry, visited, step, pending, waiting] = known->second;
   Positions found;
   pending.assign({entry});
   for (size_t position = from; !pending.empty();) {
@@ -105,7 +111,7 @@ Regex::Positions Regex::reach(const RegexNode& node, Direction direction, size_t
         found.push_back(position);
       } else if (state.test == nullptr) {
         pending.insert(pending.end(), {state.next, state.other});
-      } else if (takes_a_character(*state.test)) {
+      } else if (state.test->kind == Kind::character) {
         waiting.push_back(id);
       } else if (holds(*state.test, position) != state.test->is_negated) {
         pending.push_back(state.next);
@@ -114,8 +120,7 @@ Regex::Positions Regex::reach(const RegexNode& node, Direction direction, size_t
     if (position == limit || found.size() == most) break;
     const char32_t c = text_[direction == Direction::forward ? position++ : --position];
     for (uint32_t id : waiting) {
-      if (states[id].test->kind == Kind::back_reference || states[id].test->set.contains(c))
-        pending.push_back(states[id].next);
+      if (states[id].test->set.contains(c)) pending.push_back(states[id].next);
     }
     if (from_anywhere) pending.push_back(entry);
   }

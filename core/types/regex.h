@@ -44,8 +44,11 @@ class Regex {
     };
 
     uint32_t add(State state);
-    uint32_t compile(const RegexNode& node, uint32_t next, Direction direction);
+    /// A back reference stands as its group's pattern, without the constraints.
+    uint32_t compile(const RegexNode& node, uint32_t next, bool is_copy = false);
 
+    const RegexNode& root;
+    Direction direction;
     std::vector<State> states{1};
     uint32_t entry = 0;
     // For a pass over a text.
@@ -56,7 +59,7 @@ class Regex {
   };
 
   /// Where a match of the node that starts at `from` can end, on the way to `limit`, nearest first. It may also start
-  /// at any later place, if `from_anywhere`. A back reference is taken to match anything.
+  /// at any later place, if `from_anywhere`. A back reference is taken to match whatever its group can.
   Positions reach(const RegexNode& node, Direction direction, size_t from, size_t limit, bool from_anywhere = false,
                   size_t most = SIZE_MAX);
   Positions ends_by_preference(const RegexNode& node, RegexNode::Preference preference, Span within);

@@ -50,3 +50,8 @@ SELECT DISTINCT '{}'::json
 SELECT 'A0EEBC999C0B4EF8BB6D6BB9BD380A11'::uuid, time '1:02:03.456 pm', '24:00'::time(0), time '23:00' + interval '2 h', date '2020-01-01' + time '01:00', timestamp '2020-01-01 03:04'::time, 'ab'::char(4) || 'c'
 SELECT 'x'::uuid
 SELECT time '25:00'
+-- A function's one column is its whole row.
+SELECT e ->> 'a', g, to_json(g) FROM jsonb_array_elements('[{"a": 1}]') e, generate_series(1, 2) g(i)
+SELECT g, to_json(c) FROM generate_series(1, 2) WITH ORDINALITY g, customers c(a, b) WHERE a = 1
+SELECT DISTINCT ON (country) country, generate_series(1, 2) FROM customers ORDER BY country
+SELECT count(a[i]) FROM (SELECT array_agg(id) a FROM orders) t, generate_subscripts(a, 1) i

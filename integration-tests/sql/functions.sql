@@ -12,6 +12,7 @@ SELECT 'abc' SIMILAR TO '%(b|d)_', 'a.c' NOT SIMILAR TO 'a[.]%', substring('foob
 SELECT regexp_replace('abab', '(a)(b)', '\2\1\&', 'g'), regexp_replace('aaa', 'a', 'x', 1, 2), regexp_match('weeknights', '(week|wee)(night|knights)'), regexp_split_to_array('a b  c', '\s*'), regexp_count('aXa', 'x', 1, 'i'), regexp_instr('éab', 'a(b)', 1, 1, 1, '', 1), regexp_substr('abcabd', 'ab.', 2)
 SELECT regexp_matches('aa bb ab', '(\w)\1', 'g')
 SELECT regexp_match('XY1234Z', 'Y*?([0-9]{1,3})'), regexp_match('abc01234xyz', '(?:(.*?)(\d+)(.*)){1,1}'), repeat('a', 5000) ~ '(a*)*b'
+SELECT length(regexp_replace(repeat('aa ', 9000), '(\w)\1', 'x', 'g')), 'ab ab' ~ '(^a.) \1', 'abab' ~ '^(a|b)*\1$'
 SELECT 'a' ~ '('
 SELECT regexp_match('a', 'a', 'g')
 -- Numbers

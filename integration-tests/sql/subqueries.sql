@@ -67,3 +67,11 @@ SELECT c.id, n FROM customers c LEFT JOIN LATERAL (SELECT count(*) n FROM orders
 SELECT c.id, o.id FROM customers c LEFT JOIN LATERAL (SELECT id FROM orders WHERE customer_id = c.id AND random() < 2) o ON o.id < 90
 SELECT a.id, s.* FROM customers a, customers b JOIN LATERAL (SELECT a.id + b.id) s(n) ON b.id < 3 WHERE a.id < 4
 SELECT * FROM customers c, (SELECT c.id) s
+SELECT id, n FROM customers LEFT JOIN LATERAL generate_series(1, 2, id - 1) n ON true WHERE id > 1
+SELECT c.id FROM customers c, generate_series(1, 2, id - 1) n JOIN regions ON n = 1 WHERE c.id = 2
+-- Rows stay in the order that they are written in
+SELECT (SELECT x FROM (VALUES (nullif(id % 3, 0)), (-id)) v(x) WHERE x <> 1 LIMIT 1), (SELECT id UNION ALL SELECT -id OFFSET 1) FROM customers
+SELECT (SELECT string_agg(x, '') FROM unnest(ARRAY[name, 'z', 'a']) x), ARRAY(SELECT id UNION ALL SELECT 0) FROM customers
+-- Not quadratic
+SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM orders b WHERE b.status = a.status AND b.id <> a.id)) FROM orders a
+SELECT count(id > ALL (SELECT customer_id FROM orders)), count(*) FILTER (WHERE id <> ANY (SELECT id / 9999 + 1 FROM orders)) FROM orders

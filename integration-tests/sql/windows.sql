@@ -25,3 +25,4 @@ SELECT sum(id) OVER (ORDER BY id ROWS NULL PRECEDING) FROM customers
 SELECT sum(id) OVER (ORDER BY id ROWS id PRECEDING) FROM customers
 SELECT sum(id) OVER (ORDER BY name RANGE 1 PRECEDING) FROM customers
 SELECT ntile(0) OVER () FROM customers
+SELECT sum(cardinality(a)) FROM (SELECT array_agg(id) OVER (PARTITION BY id % 2) a FROM orders) t

@@ -48,3 +48,4 @@ SELECT percentile_cont(2) WITHIN GROUP (ORDER BY id) FROM customers
 SELECT country, rank(country) WITHIN GROUP (ORDER BY name), dense_rank('FR', 3) WITHIN GROUP (ORDER BY country DESC, id % 5), percent_rank(9) WITHIN GROUP (ORDER BY id), cume_dist(9) WITHIN GROUP (ORDER BY id) FROM customers GROUP BY ROLLUP (country)
 SELECT id AS a, id AS b FROM customers WHERE id < 4 GROUP BY a, ROLLUP (b)
 SELECT array_agg(DISTINCT id ORDER BY name) FROM customers
+SELECT k, l, count(*) FROM (SELECT country k, country l FROM customers) t GROUP BY ROLLUP (k, l)

@@ -24,6 +24,21 @@ struct CannotFlatten {};
 
 bool can_raise(const Operator& op) { return op.calls_can_raise() || std::ranges::any_of(op.exprs(), &Expr::can_raise); }
 
+/// Whether the rows come in an order that users rely on, though SQL does not promise it.
+bool has_written_order(Rel rel) {
+  if (rel.is<Filter>() || rel.is<Project>()) return has_written_order(rel.inputs()[0]);
+  return rel.is<Values>() || rel.is<Union>() || rel.is<Expand>();
+}
+
+bool looks_at_order(Rel rel) {
+  if (const auto* group = rel.as<Aggregate>()) {
+    return std::ranges::any_of(group->calls, [](const AggregateCall& call) {
+      return !call.function->merges && call.order.empty() && call.function->name != function_name::any_value;
+    });
+  }
+  return (rel.is<Limit>() && rel.as<Limit>()->order.empty()) || (rel.is<Window>() && rel.as<Window>()->order.empty());
+}
+
 class Decorrelator {
  public:
   Decorrelator(Builder& b, Rel outer, Rel inner, std::span<const Assignment> arguments)
@@ -146,6 +161,7 @@ class Decorrelator {
 
   Flat flatten(Rel rel) {
     if (!is_correlated(rel)) return {rel};
+    if (looks_at_order(rel) && has_written_order(rel.inputs()[0])) throw CannotFlatten();
     if (const auto* filter = rel.as<Filter>()) return filtered(flatten(filter->input), filter->where);
     if (const auto* both = rel.as<Join>()) return flatten_join(*both);
     if (const auto* group = rel.as<Aggregate>()) return flatten_aggregate(*group);
@@ -235,6 +251,7 @@ class Decorrelator {
   }
 
   Flat grouped(const Aggregate& group) {
+    if (looks_at_order(b_.make(group)) && has_written_order(group.input)) throw CannotFlatten();
     Flat flat = flatten(group.input);
     const ColumnSet keys = keys_for(flat, b_.make(group).op());
     return {over(flat.rel, b_.aggregate(flat.rel, group.keys | keys, group.calls), values_in(flat)), flat.lifted,

@@ -16,6 +16,7 @@ Rules limit_rules();
 Rules union_rules();
 
 // These would match their own results, so they run once.
+Rules lateral_guard_rules();
 Rules inference_rules();
 Rules limit_copying_rules();
 

@@ -73,6 +73,11 @@ class Unnesting {
     reduce_to_one_row();
     if (Dependencies::of(inner_).can_raise && (is_guarded || is_alone)) return std::nullopt;
     std::optional<Rel> joined = join(JoinKind::inner);
+    // Against a domain, counting the matches would try every pair, where a semi join stops at the first.
+    if (query_.kind == Kind::exists && joined && joined->is<With>()) {
+      inner_ = b_.with_inputs(inner_, std::array{b_.join(b_.one_row(), inner_.inputs()[0], JoinKind::semi, {})});
+      joined = join(JoinKind::inner);
+    }
     return joined ? std::optional(Joined{*joined, b_.substitute(*value_, arguments_)}) : std::nullopt;
   }
 
@@ -215,6 +220,27 @@ std::optional<Rel> unnest_in_join(Match& match, const Join& join) {
   return match.b.filter(match.b.join(join.left, join.right, join.kind, {}), join.on);
 }
 
+Rel filter_laterals(Builder& b, Rel rel, const Conjuncts& where) {
+  const auto* join = rel.as<Join>();
+  if (!rel.is<Lateral>() && !rel.is<Filter>() && (join == nullptr || join->keeps_right())) return rel;
+  std::vector<Rel> inputs = rel.inputs();
+  for (Rel& input : std::span(inputs).first(join != nullptr && join->kind == JoinKind::inner ? 2 : 1)) {
+    const Conjuncts own =
+        where.split([&](Expr condition) { return input.columns().contains(condition.columns()); }).first;
+    if (!own.empty())
+      input = rel.is<Lateral>() ? b.filter(filter_laterals(b, input, own), own) : filter_laterals(b, input, own);
+  }
+  return b.with_inputs(rel, inputs);
+}
+
+// Users guard a lateral function with WHERE, as in jsonb_typeof(j) = 'object'. Once that is unnested, the guard could
+// no longer get below it.
+Rel guard_laterals(Builder& b, const Filter& filter) {
+  const Conjuncts safe =
+      filter.where.split([](Expr condition) { return !condition.can_raise() && !condition.has_subquery(); }).first;
+  return b.filter(filter_laterals(b, filter.input, safe), filter.where);
+}
+
 std::optional<Rel> unnest_lateral(Match& match, const Lateral& lateral) {
   if (!may_unnest(lateral.subquery, lateral.input, false)) return std::nullopt;
   return Unnesting(match, lateral.input, lateral.subquery, lateral.outputs)
@@ -222,6 +248,8 @@ std::optional<Rel> unnest_lateral(Match& match, const Lateral& lateral) {
 }
 
 }  // namespace
+
+Rules lateral_guard_rules() { return {rule("guard_laterals", guard_laterals)}; }
 
 Rules subquery_rules() {
   return {
