@@ -133,7 +133,7 @@ Field SelectBinder::bind_group_key(const Node& item) {
     }
     output_keys_.push_back(*output);
   }
-  const Field key = output ? targets_[*output] : Field{"group_key", binder_for("GROUP BY", {.sets = true}).bind(item)};
+  Field key = output ? targets_[*output] : Field{"group_key", binder_for("GROUP BY", {.sets = true}).bind(item)};
   if (key.value.columns().intersects(calls_.window_results())) {
     throw SqlError(sqlstate::windowing_error, "window functions are not allowed in GROUP BY").at(location_of(item));
   }

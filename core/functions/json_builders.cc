@@ -32,7 +32,7 @@ std::string json_of(const Datum& value, const TimeZone& zone, std::string_view s
                 [&](const Record::Field& field) { return json_string(field.name) + ":" + nested(field.value); }) +
            "}";
   }
-  const std::string spelt = value.to_string(zone);
+  std::string spelt = value.to_string(zone);
   if (info(value.type).category == TypeCategory::number && is_digit(spelt.back())) return spelt;
   return json_string(value.type == timestamp || value.type == timestamptz ? iso_moment(spelt, value.type == timestamptz)
                                                                           : spelt);

@@ -248,7 +248,8 @@ std::string canonical_object(JsonFields fields) {
   std::ranges::reverse(fields);
   auto shorter_first = [](const auto& field) { return std::pair(field.first.size(), Text(field.first)); };
   std::ranges::stable_sort(fields, {}, shorter_first);
-  fields.erase(std::ranges::unique(fields, {}, shorter_first).begin(), fields.end());
+  auto have_one_key = [](const auto& a, const auto& b) { return a.first == b.first; };
+  fields.erase(std::unique(fields.begin(), fields.end(), have_one_key), fields.end());
   return "{" + join(fields, ", ", [](const auto& field) { return json_string(field.first) + ": " + field.second; }) +
          "}";
 }

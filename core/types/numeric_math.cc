@@ -69,7 +69,7 @@ int logarithm_exponent(const Numeric& x) {
 
 Numeric unbounded_power(const Numeric& base, const Numeric& exponent) {
   const Numeric one(1);
-  if (exponent.is_zero() || base == one || (base == -one && !exponent.is_finite())) return one;
+  if (exponent.is_zero() || base == one || (base == -one && !exponent.is_finite())) return Numeric(1);
   if (base.is_nan() || exponent.is_nan()) return Numeric::nan();
   if ((base.abs() > one) != (exponent.sign() > 0)) return {};
   return Numeric::infinity(base.sign() < 0 && (exponent % Numeric(2)) == one ? -1 : 1);
