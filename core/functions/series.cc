@@ -25,7 +25,13 @@ constexpr auto numbers = [](const Numeric& first, const Numeric& last, const Num
   if (!first.is_finite() || !last.is_finite() || !step.is_finite()) {
     throw SqlError(sqlstate::invalid_parameter_value, "start, stop and step of a series must be finite");
   }
-  return series(first, last, step, [step](const Numeric& value) { return value + step; });
+  return series(first, last, step, [step](const Numeric& value) -> std::optional<Numeric> {
+    try {
+      return value + step;
+    } catch (const SqlError&) {
+      return std::nullopt;  // It overflows, and so is past the last.
+    }
+  });
 };
 
 }  // namespace
