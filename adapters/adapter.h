@@ -24,6 +24,13 @@ struct SourceConfig {
   std::chrono::milliseconds catalog_ttl = std::chrono::minutes(1);
   std::map<std::string, std::string> options;  // The keys that only this adapter has.
   std::filesystem::path base_directory;        // Where relative paths start.
+  bool compares_text_natively = false;
+};
+
+/// What has passed between Tufa and a server.
+struct Wire {
+  size_t bytes = 0;  // Of rows, as the protocol frames them.
+  size_t round_trips = 0;
 };
 
 /// One thread uses a connection at a time, and its calls may block. After any of them throws it is closed.
@@ -41,6 +48,9 @@ class Connection {
   virtual void describe(Table& table) = 0;
   /// The stream ends only with proof that it is complete. It is destroyed before the next call and before `request`.
   virtual StreamPtr read(const ReadRequest& request) = 0;
+
+  /// So far, on this connection.
+  virtual Wire wire() const { return {}; }
 
   /// The reads between these two see the same data.
   virtual void begin_snapshot() {}

@@ -108,10 +108,13 @@ std::string plan_of(const std::string& directives, const std::string& sql, Drive
   Builder b;
   std::set<std::string, std::less<>> fired;
 
-  OptimizerOptions options{.rules = catalog.rules(values_of("pushdown=", directives).empty()),
+  const bool pushdown = values_of("pushdown=", directives).empty();
+  OptimizerOptions options{.rules = catalog.rules(pushdown),
                            .disabled_rules = values_of("off=", directives),
                            .search = {.driver = driver},
                            .on_fired = [&](std::string_view rule) { fired.emplace(rule); }};
+  if (!pushdown)
+    options.disabled_rules.insert(options.disabled_rules.end(), rules_for_pushdown.begin(), rules_for_pushdown.end());
   Plan plan =
       optimize(b, bind_statement(b, std::get<SelectStatement>(parse(sql).at(0)), catalog), enumerable(), options);
 
@@ -152,7 +155,8 @@ TEST_P(PlanFile, HasThePlansThatAreChosen) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Plans, PlanFile,
-                         testing::Values("join_order", "joins", "orders", "pushdown", "rewrites", "subqueries"));
+                         testing::Values("across_sources", "join_order", "joins", "orders", "pushdown", "rewrites",
+                                         "subqueries"));
 
 }  // namespace
 }  // namespace tufa

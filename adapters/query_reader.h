@@ -10,18 +10,32 @@ class QueryReader final : public SourceReader {
  public:
   using FindSource = std::function<Source&(const std::string& name)>;
 
-  QueryReader(FindSource find_source, std::shared_ptr<MemoryPool> memory, Cancellation cancellation)
-      : find_source_(std::move(find_source)), memory_(std::move(memory)), cancellation_(std::move(cancellation)) {}
+  QueryReader(FindSource find_source, std::shared_ptr<MemoryPool> memory, Cancellation cancellation, uint64_t query_id)
+      : find_source_(std::move(find_source)),
+        memory_(std::move(memory)),
+        cancellation_(std::move(cancellation)),
+        query_id_(query_id) {}
 
-  StreamPtr read(ReadRequest request) override;
+  StreamPtr read(const Converter& converter, ReadRequest request, LateStatements late) override;
   /// Takes a connection to each source that has been asked for rows, and starts reading.
   void start();
 
+  /// The statements and the traffic so far of one converter, or with null of all.
+  Remarks report(const Converter* converter) const;
+
  private:
+  struct Read {
+    const Converter* converter;
+    ReadChannel* channel;
+    size_t number;
+  };
+
   FindSource find_source_;
   std::shared_ptr<MemoryPool> memory_;
   Cancellation cancellation_;
+  uint64_t query_id_;
   std::map<std::string, std::shared_ptr<ReadChannel>> channels_;
+  std::vector<Read> reads_;
 };
 
 }  // namespace tufa

@@ -9,9 +9,17 @@ constexpr size_t full_queue_bytes = size_t{2} << 20;
 
 }  // namespace
 
-size_t ReadChannel::add(ReadRequest request) {
-  reads_.push_back({.request = std::move(request)});
+size_t ReadChannel::add(ReadRequest request, bool is_held_back) {
+  std::vector statements{request.sql};
+  reads_.push_back({std::move(request), is_held_back, std::move(statements)});
   return reads_.size() - 1;
+}
+
+void ReadChannel::release(size_t number, std::vector<std::string> statements) {
+  std::scoped_lock lock(mutex_);
+  reads_[number].statements = std::move(statements);
+  reads_[number].is_held_back = false;
+  changed_.notify_all();
 }
 
 void ReadChannel::start(std::shared_ptr<Lease> lease) {
@@ -54,6 +62,14 @@ void ReadChannel::abandon(size_t number) {
   if (was_interrupted_) run_on_worker([self = shared_from_this()] { self->interrupt_until_finished(); });
 }
 
+void ReadChannel::report(size_t number, Remarks& remarks) {
+  std::scoped_lock lock(mutex_);
+  const Read& read = reads_[number];
+  for (const std::string& sql : std::span(read.statements).first(read.request.sql.empty() ? 0 : read.sent))
+    remarks.statements.push_back(sql);
+  (remarks.traffic ? *remarks.traffic : remarks.traffic.emplace()) += read.traffic;
+}
+
 // An interrupt that overtakes its statement is lost, hence the repeats.
 void ReadChannel::interrupt_until_finished() {
   std::unique_lock lock(mutex_);
@@ -67,11 +83,13 @@ void ReadChannel::interrupt_until_finished() {
 }
 
 void ReadChannel::work(Lease& lease) {
-  const bool needs_snapshot = reads_.size() > 1;
   bool has_begun = false;
   std::exception_ptr error;
   try {
-    while (Read* read = choose_next()) run(*read, lease, needs_snapshot && !std::exchange(has_begun, true));
+    while (Read* read = choose_next()) {
+      const bool needs_snapshot = reads_.size() > 1 || read->statements.size() > 1;
+      run(*read, lease, needs_snapshot && !std::exchange(has_begun, true));
+    }
     if (has_begun && !was_interrupted_) lease.run(&Connection::end_snapshot);
   } catch (...) {
     error = std::current_exception();
@@ -84,35 +102,55 @@ void ReadChannel::work(Lease& lease) {
 }
 
 ReadChannel::Read* ReadChannel::choose_next() {
-  std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
+  auto can_run = [](const Read& read) { return read.is_pending() && !read.is_held_back; };
+  cancellation_.wait(changed_, lock, [&] {
+    return std::ranges::any_of(reads_, can_run) || std::ranges::none_of(reads_, &Read::is_pending);
+  });
   if (awaited_ != nullptr && awaited_->is_pending()) return awaited_;
-  auto next = std::ranges::find_if(reads_, &Read::is_pending);
+  auto next = std::ranges::find_if(reads_, can_run);
   return next == reads_.end() ? nullptr : &*next;
 }
 
 void ReadChannel::run(Read& read, Lease& lease, bool begins_snapshot) {
+  std::unique_lock lock(mutex_);
+  if (const std::string& sql = read.statements[read.sent++]; !sql.empty()) read.request.sql = comment_ + sql;
+  lock.unlock();
   StreamPtr stream;
   std::optional<Batch> batch;
+  Wire wire;
+  Cancellation::Clock::time_point time;
   lease.run([&](Connection& connection) {
+    wire = connection.wire();
+    time = Cancellation::Clock::now();
     if (begins_snapshot) connection.begin_snapshot();
-    std::unique_lock lock(mutex_);
-    if (is_stopped_) return;
-    interrupt_ = connection.interrupter();
+    lock.lock();
+    const bool is_stopped = is_stopped_;
+    if (!is_stopped) interrupt_ = connection.interrupter();
     lock.unlock();
+    if (is_stopped) return;
     StreamPtr opened = connection.read(read.request);
     batch = opened->next();
     stream = std::move(opened);
   });
-  lease.run([&](Connection& /*connection*/) {
-    while (deliver(read, std::exchange(batch, std::nullopt))) batch = stream->next();
+  lease.run([&](Connection& connection) {
+    auto traffic = [&] {
+      const Wire before = std::exchange(wire, connection.wire());
+      const auto then = std::exchange(time, Cancellation::Clock::now());
+      return Traffic{batch ? batch->rows : 0, wire.bytes - before.bytes, wire.round_trips - before.round_trips,
+                     std::chrono::duration_cast<std::chrono::microseconds>(time - then)};
+    };
+    for (Traffic more = traffic(); deliver(read, std::exchange(batch, std::nullopt), more); more = traffic())
+      batch = stream->next();
   });
 }
 
-bool ReadChannel::deliver(Read& read, std::optional<Batch> batch) {
+bool ReadChannel::deliver(Read& read, std::optional<Batch> batch, const Traffic& since_last) {
   std::unique_lock lock(mutex_);
   changed_.notify_all();
+  read.traffic += since_last;
   if (!batch) {
-    read.is_complete = true;
+    read.is_complete = read.sent == read.statements.size();
     interrupt_ = nullptr;
     return false;
   }

@@ -5,6 +5,7 @@
 
 #include "adapters/pool.h"
 #include "core/memory.h"
+#include "optimizer/explain.h"
 
 namespace tufa {
 
@@ -13,20 +14,31 @@ namespace tufa {
 /// read does the current one run on into its queue, to make way.
 class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
  public:
-  ReadChannel(std::shared_ptr<MemoryPool> memory, Cancellation cancellation)
-      : cancellation_(std::move(cancellation)), memory_(std::move(memory), "rows read from a source") {}
+  /// Each statement starts with `comment`.
+  ReadChannel(std::shared_ptr<MemoryPool> memory, Cancellation cancellation, std::string comment)
+      : comment_(std::move(comment)),
+        cancellation_(std::move(cancellation)),
+        memory_(std::move(memory), "rows read from a source") {}
 
   /// Returns the read's number. All are added before the start.
-  size_t add(ReadRequest request);
+  size_t add(ReadRequest request, bool is_held_back);
+  /// Lets a read that was held back run, with these statements in turn.
+  void release(size_t number, std::vector<std::string> statements);
   void start(std::shared_ptr<Lease> lease);
 
   std::optional<Batch> pull(size_t number);
   /// Says that nothing more will be pulled from the read. When that is so of all, the source is told to stop.
   void abandon(size_t number);
+  /// Adds what the read has sent and fetched so far.
+  void report(size_t number, Remarks& remarks);
 
  private:
   struct Read {
     ReadRequest request;
+    bool is_held_back = false;
+    std::vector<std::string> statements;
+    size_t sent = 0;  // How many of them.
+    Traffic traffic;
     std::deque<Batch> queue;
     size_t queued_bytes = 0;
     bool is_complete = false;
@@ -37,11 +49,13 @@ class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
 
   void work(Lease& lease);
   Read* choose_next();
+  /// Runs the read's next statement.
   void run(Read& read, Lease& lease, bool begins_snapshot);
-  /// Queues a batch, or the end of the read, and waits for room. Returns whether to read on.
-  bool deliver(Read& read, std::optional<Batch> batch);
+  /// Queues a batch, or the end of a statement, and waits for room. Returns whether to read on.
+  bool deliver(Read& read, std::optional<Batch> batch, const Traffic& since_last);
   void interrupt_until_finished();
 
+  const std::string comment_;
   const Cancellation cancellation_;
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -83,9 +83,11 @@ Names Source::table_names(const std::string& schema, Look look, const Cancellati
 }
 
 TablePtr Source::table(const std::string& schema, const std::string& name, const Cancellation& cancellation) {
-  auto load = [blank = Table{config_.name, schema, name, {}, {}, {}, &convention()}](Connection& connection) {
+  auto load = [blank = Table{config_.name, schema, name, {}, {}, {}, &convention()},
+               is_native = config_.compares_text_natively](Connection& connection) {
     auto table = std::make_shared<Table>(blank);
     connection.describe(*table);
+    table->compares_text_natively = is_native;
     for (const Index& index : table->indexes) {
       if (index.is_unique && index.columns.size() == 1) table->columns[index.columns[0]].distinct_values = table->rows;
     }

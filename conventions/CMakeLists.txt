@@ -3,12 +3,15 @@ tufa_library(conventions
     source_convention.cc
     enumerable/aggregates.cc enumerable/converter.cc enumerable/enumerable.cc enumerable/evaluator.cc
     enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc enumerable/join_streams.cc
-    enumerable/joins.cc enumerable/key_table.cc enumerable/limit.cc enumerable/project.cc enumerable/row_buffer.cc
-    enumerable/row_order.cc enumerable/running_calls.cc enumerable/shared_rows.cc enumerable/sorts.cc
+    enumerable/joins.cc enumerable/key_filters.cc enumerable/key_table.cc enumerable/limit.cc enumerable/project.cc enumerable/row_buffer.cc
+    enumerable/row_order.cc enumerable/running_calls.cc enumerable/shared_rows.cc
+    enumerable/shipped_keys.cc enumerable/sorts.cc
     enumerable/spool.cc enumerable/subquery_runner.cc enumerable/unions.cc enumerable/values.cc enumerable/window.cc
     enumerable/window_calls.cc enumerable/window_frames.cc
-    remote/dialect.cc remote/plain_names.cc remote/sql_convention.cc remote/sql_writer.cc remote/translation.cc
-    remote/translator.cc
+    remote/dialect.cc remote/key_batches.cc remote/native_text.cc remote/obstacles.cc remote/plain_names.cc
+    remote/pushable.cc remote/shipments.cc remote/sql_convention.cc remote/select_writer.cc
+    remote/select_writer_inputs.cc
+    remote/translation.cc remote/translator.cc remote/translator_calls.cc
   PUBLIC tufa::optimizer)
 
 tufa_test(conventions SOURCES enumerable/key_table_test.cc LIBRARIES tufa::conventions)

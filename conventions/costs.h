@@ -11,6 +11,7 @@ namespace tufa::costs {
 inline constexpr Cost round_trip = 200'000;
 inline constexpr Cost fetch_row = 200;
 inline constexpr Cost fetch_byte = 4;
+inline constexpr Cost ship_key = 100;
 
 inline constexpr Cost scan_row = 50;
 inline constexpr Cost fetch_by_index = 100;
@@ -20,6 +21,9 @@ inline constexpr Cost compare_rows = 10;
 inline constexpr Cost probe_row = 15;
 inline constexpr Cost store_row = 30;
 inline constexpr Cost store_byte = 1;
+
+/// Where scanning the tables costs less, sending anything into their source would save less than planning it costs.
+inline constexpr Cost worth_shipping_to = 1000 * scan_row;
 
 /// A source's work, against the same work in Tufa. It is less because the source may have an index for it.
 inline constexpr double source_discount = 0.8;

@@ -4,7 +4,7 @@
 
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
-#include "core/lists.h"
+
 #include "optimizer/metadata/metadata.h"
 
 namespace tufa {
@@ -17,21 +17,24 @@ const Scan* as_scan(Rel rel) { return rel.is<OrderedScan>() ? rel.as<OrderedScan
 std::vector<TablePtr> tables_read_by(Rel rel) {
   if (const Scan* scan = as_scan(rel)) return {scan->table};
   std::vector<TablePtr> tables;
+  if (rel.is<Shipment>()) return tables;
   for (Rel input : rel.inputs()) append_all(tables, tables_read_by(logical(input)));
+  for (Expr inner : subqueries_in(rel.op())) append_all(tables, tables_read_by(inner.as_subquery()->rel));
   return tables;
+}
+
+Rel SourceConvention::convert(Match& match, Rel rel) const {
+  const Ordering& order = match.required.order;
+  return match.b.implement(Converter{rel, rel.columns(), match.b.environment().zone.is_utc()},
+                           match.required.ordered_by(order), {this, order});
 }
 
 Rules SourceConvention::plain_scan_rules() const {
   auto scan_in_source = [this](Builder& b, const Scan& scan) { return b.make(scan, {this}); };
-
-  // The converter keeps the source's order, so an order that is required of it is required of the source.
-  auto convert = [this](Match& match, const Subset& set) -> std::optional<Rel> {
-    if (set.representative.home() != this) return std::nullopt;
-    const Ordering& order = match.required.order;
-    return match.b.implement(Converter{set.representative, set.columns()}, match.required.ordered_by(order),
-                             {this, order});
+  auto convert_own = [this](Match& match, const Subset& set) {
+    return set.representative.home() == this ? std::optional(convert(match, set.representative)) : std::nullopt;
   };
-  return {rule("scan_in_source", scan_in_source, this), rule("convert", convert, &enumerable())};
+  return {rule("scan_in_source", scan_in_source, this), rule("convert", convert_own, &enumerable())};
 }
 
 Rule SourceConvention::ordered_scan_rule() const {
@@ -90,6 +93,16 @@ Cost SourceConvention::cost(Rel rel, double rows, Metadata& metadata) const {
   double input_rows = 0;
   for (Rel input : rel.inputs()) input_rows += metadata.rows(input);
   if (rel.is<Join>()) return costs::source_discount * (input_rows * costs::probe_row + rows * costs::evaluate_row);
+  if (rel.is<Shipment>())
+    return costs::round_trip +
+           rows * (costs::fetch_row + costs::ship_key * static_cast<double>(rel.columns().list().size()));
+  // Sources are slower than Tufa at groups and windows, so those pay only where they leave fewer rows to send. Of few
+  // rows they cost little either way, and are safer there: the rows may be many more than expected.
+  constexpr double few_rows = 1000;
+  const double effort = input_rows < few_rows ? costs::source_discount / 2 : 2;
+  if (rel.is<Aggregate>() || rel.is<GroupingSets>())
+    return effort * (input_rows * costs::probe_row + 2 * rows * costs::store_row);
+  if (rel.is<Window>()) return effort * (costs::sort(input_rows, rows) + rows * costs::store_row);
   bool sorts = rel.is<Sort>() || (rel.is<Limit>() && !rel.as<Limit>()->order.empty());
   return costs::source_discount *
          (sorts ? costs::sort(input_rows, rows) + rows * costs::store_row : input_rows * costs::evaluate_row);

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <array>
+#include <map>
+
+#include "core/lists.h"
 #include "optimizer/convention.h"
 #include "optimizer/rule.h"
 
@@ -10,6 +14,7 @@ struct Converter {
   static constexpr std::string_view name = "Converter";
   Rel input;
   ColumnSet fetched;
+  bool is_in_utc = false;  // The client's session, as the sources' sessions always are.
 
   ColumnSet columns() const { return fetched; }
   ColumnSet reads() const { return fetched | columns_of(input.traits().order); }
@@ -18,6 +23,10 @@ struct Converter {
   bool operator==(const Converter&) const = default;
 };
 
+/// The rules that reshape a query only so that a source can do part of it, and so are off when pushdown is.
+inline constexpr std::array<std::string_view, 5> rules_for_pushdown{
+    "aggregate_in_steps", "grouping_sets_in_steps", "ship_keys", "split_averages", "split_conditional_sums"};
+
 /// A scan in the order of one of the table's indexes.
 struct OrderedScan : Scan {
   static constexpr std::string_view name = "OrderedScan";
@@ -25,13 +34,40 @@ struct OrderedScan : Scan {
 
 /// The scan that an operator of either kind is, or null.
 const Scan* as_scan(Rel rel);
+/// By the source itself: in subqueries too, but not for a shipment.
 std::vector<TablePtr> tables_read_by(Rel rel);
+
+/// The operators of a kind that a source runs as part of `rel`.
+template <class Op>
+std::vector<const Op*> find_in_source(Rel rel) {
+  std::vector<const Op*> found;
+  if (rel.is<Op>()) found.push_back(rel.as<Op>());
+  if (rel.is<Shipment>()) return found;
+  for (Rel input : rel.inputs()) append_all(found, find_in_source<Op>(logical(input)));
+  return found;
+}
+
+class ShippedKeys;
+using ShippedRows = std::map<const Shipment*, std::vector<std::vector<Value>>>;
+
+/// What goes into a source, and is known only as the query runs.
+struct Cargo {
+  std::vector<std::pair<const KeyFilter*, std::shared_ptr<ShippedKeys>>> keys;
+  ShippedRows rows;
+};
+
+/// The rows for a shipment turn out to be too many, or more than the source can be told. It is thrown before the query
+/// gives any row, so that it can be planned again without the rule.
+struct ShipmentFailed : std::exception {
+  static constexpr std::string_view rule = "ship_rows";
+};
 
 /// What a source is asked for. It owns all that it points to, since a read may outlive its query.
 struct ReadRequest {
   std::vector<TablePtr> tables;     // One, unless the source is sent a join.
   std::vector<ColumnInfo> columns;  // May be empty, when only the number of rows matters.
   std::string sql;                  // Empty for a source that only scans.
+  bool regroups = false;            // The columns of tables come as expressions, whose types may be wider.
 };
 
 /// The convention of one source. As it stands it can only scan tables; a subclass adds rules that push work down.
@@ -47,6 +83,17 @@ class SourceConvention : public Convention {
   /// The kinds of work that the source takes on, such as "filter".
   virtual std::vector<std::string> capabilities() const { return {"scan"}; }
   virtual ReadRequest request(const Converter& converter, const Columns& columns) const;
+  /// For a converter with key filters or shipments: the statements that, one after another, give its rows.
+  virtual std::vector<std::string> statements(const Converter& /*converter*/, const Columns& /*columns*/,
+                                              const Cargo& /*cargo*/) const {
+    return {};
+  }
+  /// Why the source cannot run an operator, given its inputs. Nothing if it can.
+  virtual std::optional<std::string> obstacle_to(Builder& /*b*/, Rel /*rel*/) const { return "the source only scans"; }
+  /// See `Remarks::translations`.
+  virtual std::vector<size_t> translations_used(const Converter& /*converter*/, const Columns& /*columns*/) const {
+    return {};
+  }
 
   Cost cost(Rel rel, double rows, Metadata& metadata) const override;
   std::string handover(Rel converter, const Columns& columns) const override;
@@ -56,6 +103,8 @@ class SourceConvention : public Convention {
   std::vector<Ordering> own_orders(Match& match, Rel physical) const override;
 
  protected:
+  /// Keeps the required order, by requiring it of the source.
+  Rel convert(Match& match, Rel rel) const;
   Rules plain_scan_rules() const;
   Rule ordered_scan_rule() const;
 
@@ -67,8 +116,11 @@ class SourceConvention : public Convention {
 class SourceReader {
  public:
   virtual ~SourceReader() = default;
-  /// A query asks for all its reads before it pulls from any, in the order that it will need them.
-  virtual StreamPtr read(ReadRequest request) = 0;
+  using LateStatements = std::function<std::vector<std::string>()>;
+
+  /// A query asks for all its reads before it pulls from any, in the order that it will need them. With `late`, the
+  /// read waits until it is first pulled from, and then sends those in place of the request's own statement.
+  virtual StreamPtr read(const Converter& converter, ReadRequest request, LateStatements late) = 0;
 };
 
 }  // namespace tufa

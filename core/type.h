@@ -108,6 +108,7 @@ class TypeSet {
 
   constexpr bool contains(TypeId id) const { return (bits_ & TypeSet(id).bits_) != 0; }
   constexpr bool empty() const { return bits_ == 0; }
+  constexpr bool intersects(TypeSet other) const { return (bits_ & other.bits_) != 0; }
   constexpr TypeSet operator|(TypeSet other) const {
     other.bits_ |= bits_;
     return other;

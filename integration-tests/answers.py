@@ -1,7 +1,7 @@
 """Asks the gateway and a plain Postgres the same things, and compares the answers as text."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psycopg
 
@@ -36,6 +36,7 @@ class Answer:
     columns: list | None = None
     rows: list | None = None
     sqlstate: str | None = None
+    message: str | None = field(default=None, compare=False)
 
 
 def without_brackets(sql):
@@ -53,7 +54,7 @@ def ask(connection, sql):
         result = connection.execute(sql.encode()).pgresult
     except psycopg.Error as error:
         assert error.sqlstate, error
-        return Answer(sqlstate=error.sqlstate)
+        return Answer(sqlstate=error.sqlstate, message=str(error))
     columns = [(result.fname(i).decode(), result.ftype(i), result.fmod(i)) for i in range(result.nfields)]
     found = text_rows(result)
     return Answer(columns, found if is_ordered(sql) else sorted(found, key=repr))

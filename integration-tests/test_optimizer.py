@@ -43,16 +43,20 @@ def explained(client, options, sql):
 )
 def test_operators_that_use_order(federation, planner, operator, sql):
     off = "hash_join,nested_loop_join,push_join" + (",hash_aggregate" if operator == "StreamAggregate" else "")
-    with connect(federation.gateway.url, f"-c tufa.planner={planner} -c tufa.disabled_rules={off}") as client:
+    elsewhere = "ship_keys,ship_rows,push_aggregate,aggregate_in_steps"
+    with connect(
+        federation.gateway.url, f"-c tufa.planner={planner} -c tufa.disabled_rules={off},{elsewhere}"
+    ) as client:
         assert operator in explained(client, "COSTS off", sql)
         assert ask(client, sql) == ask(federation.reference, sql)
 
 
 def test_two_indexed_sources_are_merged_with_no_sort(federation):
     sql = "SELECT a.v, b.v FROM my.runs a JOIN pg.runs b USING (id)"
-    plan = federation.plan(sql)
-    assert (plan.startswith("MergeJoin"), plan.count("OrderedScan"), "Sort" in plan) == (True, 2, False), plan
-    federation.check(sql)
+    with connect(federation.gateway.url, "-c tufa.disabled_rules=ship_keys") as client:
+        plan = explained(client, "COSTS off", sql)
+        assert (plan.startswith("MergeJoin"), plan.count("OrderedScan"), "Sort" in plan) == (True, 2, False), plan
+        assert ask(client, sql) == ask(federation.reference, sql)
 
 
 def test_trace_shows_a_join_method_dropped_by_its_lower_bound(federation):

@@ -6,7 +6,8 @@ tufa_library(optimizer
     hep/hep.cc
     metadata/constraints.cc metadata/distribution.cc metadata/estimates.cc metadata/metadata.cc
     rules/decorrelate.cc rules/empty_input_rules.cc rules/filter_rules.cc rules/inference_rules.cc rules/join_graph.cc
-    rules/join_order_rules.cc rules/limit_rules.cc rules/outer_join_rules.cc rules/redundancy_rules.cc
+    rules/join_order_rules.cc  rules/limit_rules.cc rules/outer_join_rules.cc
+    rules/partial_aggregate_rules.cc rules/redundancy_rules.cc
     rules/simplify.cc rules/simplify_rules.cc rules/subquery_rules.cc rules/union_rules.cc
     volcano/iterative.cc volcano/memo.cc volcano/search_space.cc volcano/top_down.cc
   PUBLIC tufa::core absl::inlined_vector)

@@ -8,6 +8,7 @@
 
 namespace tufa {
 
+class Builder;
 class Metadata;
 struct Match;
 
@@ -32,6 +33,13 @@ class Convention {
 
   /// The columns that must stay in a plan, though nobody reads them, for it to have its order.
   virtual ColumnSet needs_for_order(Rel /*plan*/) const { return {}; }
+
+  /// Whether it could run all of a logical expression, as that stands. It is a hint for rules that reshape a query.
+  virtual bool can_run(Builder& /*b*/, Rel /*rel*/) const { return false; }
+  /// Whether it can be sent values to look for in an expression of its own columns.
+  virtual bool takes_keys(Builder& /*b*/, Expr /*subject*/) const { return false; }
+  /// Whether a query that it can run all of goes there whole, whatever the estimates say.
+  virtual bool takes_whole_queries() const { return false; }
 
   /// What an operator of this convention costs when it gives `rows` rows, without its inputs.
   virtual Cost cost(Rel rel, double rows, Metadata& metadata) const = 0;

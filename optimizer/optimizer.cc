@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "core/error.h"
 #include "core/lists.h"
 #include "optimizer/rules/rules.h"
 
@@ -51,6 +52,9 @@ Program normalizing_program() {
       {combine({inference_rules(), limit_copying_rules()}), top_down, once},
       tidy,
       trim,
+      {combine({leftover_subquery_rules(), conditional_sum_rules()}), bottom_up, once},
+      {partial_aggregate_rules(), bottom_up, once},
+      trim,
       {join_group_rules()},
       {join_edge_rules(), bottom_up, once},
   };
@@ -66,6 +70,20 @@ std::vector<std::string> OptimizerOptions::rule_names() const {
 
 namespace {
 
+/// With no operators of the target's own but those that enforce traits, one source has to do all the work.
+std::optional<Plan> plan_in_one_source(Builder& b, Metadata& metadata, Rel rel, const Traits& required, Rules rules,
+                                       const SearchOptions& options) {
+  const Convention* home = rel.home();
+  if (home == nullptr || !home->takes_whole_queries() || !home->can_run(b, rel)) return std::nullopt;
+  std::erase_if(rules, [&](const Rule& rule) { return rule.convention == required.convention && !rule.is_enforcer(); });
+  try {
+    return search(b, metadata, rel, required, rules, options);
+  } catch (const SqlError& error) {
+    if (error.state != sqlstate::feature_not_supported) throw;
+    return std::nullopt;
+  }
+}
+
 Plan plan_one(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options) {
   Metadata metadata(b.columns(), options.providers);
   Program program = options.program;
@@ -74,7 +92,9 @@ Plan plan_one(Builder& b, const Query& query, const Convention& target, const Op
   Rel rel = rewrite(b, metadata, query.rel, wanted, program, options.search.cancellation);
 
   Rules rules = enabled(combine({join_order_rules(), options.rules}), options, false);
-  Plan plan = search(b, metadata, rel, {&target, query.order}, rules, options.search);
+  const Traits required{&target, query.order};
+  std::optional<Plan> whole = plan_in_one_source(b, metadata, rel, required, rules, options.search);
+  Plan plan = whole ? std::move(*whole) : search(b, metadata, rel, required, rules, options.search);
   // Only now is it known which columns a source needs for its own work, and need not send.
   const Stage prune{{}, MatchOrder::top_down, Repeat::once};
   plan.rel = rewrite(b, metadata, plan.rel, ColumnSet(query.outputs) | target.needs_for_order(plan.rel), {prune});
@@ -84,6 +104,7 @@ Plan plan_one(Builder& b, const Query& query, const Convention& target, const Op
 void plan_subqueries(Builder& b, Rel rel, const Convention& target, const OptimizerOptions& options,
                      std::vector<SubqueryPlan>& plans) {
   for (Rel input : rel.inputs()) plan_subqueries(b, input, target, options, plans);
+  if (rel.traits().convention != &target || target.takes_whole_queries()) return;  // A source plans its own.
   for (Expr expr : subqueries_in(rel.op())) {
     const Subquery& subquery = *expr.as_subquery();
     if (std::ranges::count(plans, &subquery, &SubqueryPlan::subquery) > 0) continue;

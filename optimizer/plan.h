@@ -11,6 +11,7 @@ struct Estimate {
   Cost cost = 0;  // With its inputs.
   size_t parallelism = 1;
   std::vector<Estimate> inputs;
+  std::optional<Rel> logical;  // What the operator carries out.
 };
 
 struct SubqueryPlan {

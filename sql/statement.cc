@@ -1,5 +1,7 @@
 #include "sql/statement.h"
 
+#include <map>
+
 #include "core/lists.h"
 #include "core/types/scalar_text.h"
 #include "core/types/text.h"
@@ -36,13 +38,16 @@ void read_explain_option(const PgQuery__DefElem& option, ExplainStatement& state
 
   if (option.arg != nullptr && option.arg->node_case == PG_QUERY__NODE__NODE_FLOAT) value = option.arg->float_->fval;
 
-  if (name == "costs" || name == "memo" || name == "trace") {
-    (name == "costs"  ? statement.options.costs
-     : name == "memo" ? statement.shows_memo
-                      : statement.shows_trace) = parse_bool(value);
+  const std::map<std::string_view, bool*> switches{{"analyze", &statement.analyzes},
+                                                   {"costs", &statement.options.costs},
+                                                   {"memo", &statement.shows_memo},
+                                                   {"trace", &statement.shows_trace},
+                                                   {"verbose", &statement.is_verbose}};
+  if (switches.contains(name)) {
+    *switches.at(name) = parse_bool(value);
   } else if (name != "format") {
     throw not_supported(fmt::format(R"(EXPLAIN option "{}")", name))
-        .with_hint("The options are COSTS, FORMAT, MEMO and TRACE.");
+        .with_hint("The options are ANALYZE, COSTS, FORMAT, MEMO, TRACE and VERBOSE.");
   } else if (value == "text" || value == "json" || value == "dot") {
     statement.options.format = value == "text"   ? ExplainFormat::text
                                : value == "json" ? ExplainFormat::json

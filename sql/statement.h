@@ -28,6 +28,8 @@ struct ExplainStatement {
   ExplainOptions options;
   bool shows_memo = false;
   bool shows_trace = false;
+  bool is_verbose = false;  // Says why work stays in Tufa, and which translations are used.
+  bool analyzes = false;    // Runs the query.
 };
 
 /// SET or RESET.

@@ -17,10 +17,12 @@ class MySqlConnection final : public Connection {
   std::vector<std::string> table_names(const std::string& schema) override { return list_tables(client_, schema); }
   void describe(Table& table) override {
     table.convention = &convention_;
+    table.max_statement_bytes = client_.max_statement_bytes();
     describe_table(client_, table);
   }
   StreamPtr read(const ReadRequest& request) override { return read_rows(client_, request); }
 
+  Wire wire() const override { return client_.wire(); }
   void begin_snapshot() override { client_.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT"); }
   void end_snapshot() override { client_.execute("COMMIT"); }
   std::function<void()> interrupter() override { return client_.killer(); }

@@ -34,6 +34,11 @@ std::vector<Row> about(const Client& client, const Table& table, std::string_vie
   return rows;
 }
 
+std::string full_name(const Client& client, const Table& table) {
+  const Dialect& names = dialect(client.flavor());
+  return (table.schema.empty() ? "" : names.quote(table.schema) + ".") + names.quote(table.name);
+}
+
 int64_t number_in(const std::string& text) { return text.empty() ? 0 : parse_number<int64_t>(text); }
 
 bool is_unsigned(const Row& column) {
@@ -113,12 +118,7 @@ void recognise_json(const Client& client, Table& table) try {
                            [](const TableColumn& column) { return native(column).data_type == "longtext"; }))
     return;
   const Dialect& names = dialect(client.flavor());
-  const std::string definition =
-      client
-          .query("SHOW CREATE TABLE " + (table.schema.empty() ? "" : names.quote(table.schema) + ".") +
-                 names.quote(table.name))
-          .at(0)
-          .at(1);
+  const std::string definition = client.query("SHOW CREATE TABLE " + full_name(client, table)).at(0).at(1);
   for (TableColumn& column : table.columns) {
     const std::string check = fmt::format(" CHECK (json_valid({}))", names.quote(column.name));
     if (native(column).data_type != "longtext" || definition.find(check) == std::string::npos) continue;
@@ -189,6 +189,34 @@ void add_histograms(const Client& client, Table& table) try {
   if (error.state == sqlstate::connection_failure) throw;
 }
 
+// With no histogram, they at least tell a narrow range from a wide one. The server finds them in the index at once.
+void add_index_ends(const Client& client, Table& table) try {
+  std::vector<TableColumn*> columns;
+  for (const Index& index : table.indexes) {
+    TableColumn& column = table.columns[index.columns[0]];
+    const bool has_range = (integer_types | TypeId::numeric | datetime_types).contains(column.type.id) &&
+                           native(column).data_type != "bit";
+    const bool is_known = !column.distribution.common.empty() || !column.distribution.cumulative.empty();
+    if (has_range && !is_known && native(column).is_of_innodb && !contains(columns, &column))
+      columns.push_back(&column);
+  }
+  if (columns.empty()) return;
+  const Dialect& names = dialect(client.flavor());
+  auto ends_of = [&](const TableColumn* column) {
+    return fmt::format("MIN({0}), MAX({0})", names.quote(column->name));
+  };
+  const Row ends =
+      client.query(fmt::format("SELECT {} FROM {}", join(columns, ", ", ends_of), full_name(client, table))).at(0);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (ends[2 * i].empty()) continue;
+    DistributionBuilder builder(columns[i]->type, 0);
+    builder.add_even_bounds({ends[2 * i], ends[2 * i + 1]});
+    columns[i]->distribution.cumulative = builder.finish().cumulative;
+  }
+} catch (const SqlError& error) {
+  if (error.state == sqlstate::connection_failure) throw;
+}
+
 std::vector<std::string> first_column(const std::vector<Row>& rows) {
   return map_to_vector(rows, [](const Row& row) { return row[0]; });
 }
@@ -211,6 +239,11 @@ void describe_table(const Client& client, Table& table) {
   for (const Row& row : about(client, table, "tables", "table_rows, engine")) {
     is_merge_table = equals_ignoring_case(row[1], "MRG_MyISAM");
     if (!row[0].empty()) table.rows = parse_number<double>(row[0]);
+    for (TableColumn& column : table.columns) {
+      auto& facts = std::any_cast<NativeColumn&>(column.native);
+      facts.is_of_a_view = row[1].empty();
+      facts.is_of_innodb = row[1] == "InnoDB";
+    }
   }
   add_indexes(client, table);
   if (is_merge_table) {  // Each of its parts keeps the keys unique by itself.
@@ -218,6 +251,7 @@ void describe_table(const Client& client, Table& table) {
     for (Index& index : table.indexes) index.is_unique = false;
   }
   add_histograms(client, table);
+  add_index_ends(client, table);
 }
 
 }  // namespace tufa::mysql

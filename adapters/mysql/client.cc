@@ -17,9 +17,9 @@ constexpr std::string_view session_settings =
     "max_sort_length = 16384, net_write_timeout = 3600, autocommit = 1";
 // Or else row counts may be a day old.
 constexpr std::string_view mysql_settings = ", information_schema_stats_expiry = 0";
-// The cache would give 'A' the result for 'a'.
+// The cache would give 'A' the result for 'a', and so would a grouping that is split by its table's index.
 constexpr std::string_view mariadb_settings =
-    ", optimizer_switch = 'subquery_cache=off', in_predicate_conversion_threshold = 0";
+    ", optimizer_switch = 'subquery_cache=off,split_materialized=off', in_predicate_conversion_threshold = 0";
 
 std::unique_ptr<sql::Connection> open_connection(const Address& address) {
   static sql::Driver* const driver = sql::mysql::get_driver_instance();
@@ -97,7 +97,9 @@ SqlState state_of(int code) {
 SqlError server_error(int code, std::string_view message) { return {state_of(code), "{} (error {})", message, code}; }
 
 Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(server->address)) {
-  if (query("SELECT VERSION() LIMIT 1").at(0)[0].find("MariaDB") != std::string::npos) flavor_ = Flavor::mariadb;
+  const std::vector<std::string> about = query("SELECT VERSION(), @@max_allowed_packet LIMIT 1").at(0);
+  if (about[0].find("MariaDB") != std::string::npos) flavor_ = Flavor::mariadb;
+  max_statement_bytes_ = std::stoul(about[1]);
   execute(fmt::format("SET NAMES utf8mb4 COLLATE {}, {}{}", exact_collation(flavor_), session_settings,
                       flavor_ == Flavor::mariadb ? mariadb_settings : mysql_settings));
   execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
@@ -108,9 +110,24 @@ Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(ser
   };
 }
 
-void Client::execute(const std::string& sql) const { execute_on(*connection_, sql); }
+void Client::execute(const std::string& sql) const {
+  ++wire_.round_trips;
+  execute_on(*connection_, sql);
+}
+
+void Client::distrust_collations(bool distrusts) const {
+  if (std::exchange(distrusts_collations_, distrusts) == distrusts) return;
+  const std::string_view switches =
+      flavor_ == Flavor::mariadb
+          ? "rowid_filter={0},condition_pushdown_for_derived={0},condition_pushdown_from_having={0}"
+          : "derived_condition_pushdown={0}";
+  const std::string_view state = distrusts ? "off" : "default";
+  execute(fmt::format("SET optimizer_switch = 'index_condition_pushdown={},{}'", state,
+                      fmt::format(fmt::runtime(switches), state)));
+}
 
 std::vector<std::vector<std::string>> Client::query(const std::string& sql) const {
+  ++wire_.round_trips;
   return query_on(*connection_, sql);
 }
 

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "adapters/adapter.h"
 #include "adapters/mysql/address.h"
 #include "adapters/mysql/dialect.h"
 #include "core/error.h"
@@ -27,7 +28,13 @@ class Client {
 
   sql::Connection& handle() const { return *connection_; }
   Flavor flavor() const { return flavor_; }
+  size_t max_statement_bytes() const { return max_statement_bytes_; }
+  /// Whoever uses the handle adds to this.
+  Wire& wire() const { return wire_; }
   void execute(const std::string& sql) const;
+  /// Turns off, or back on, the optimizations that test text on another value than a row's own, if the two are equal
+  /// in its collation.
+  void distrust_collations(bool distrusts) const;
   /// All rows as text, with NULL as the empty string.
   std::vector<std::vector<std::string>> query(const std::string& sql) const;
   /// Ends the session from a second connection. It may be called on any thread, at any time.
@@ -36,7 +43,10 @@ class Client {
  private:
   std::unique_ptr<sql::Connection> connection_;
   Flavor flavor_ = Flavor::mysql;
+  size_t max_statement_bytes_ = 0;
   std::function<void()> kill_;
+  mutable Wire wire_;
+  mutable bool distrusts_collations_ = false;
 };
 
 SqlError server_error(int code, std::string_view message);

@@ -2,163 +2,20 @@
 
 #include <fmt/core.h>
 
+#include "adapters/mysql/text_rules.h"
+#include "adapters/mysql/translations.h"
 #include "core/lists.h"
+#include "core/types/text.h"
 
 namespace tufa::mysql {
 namespace {
 
 using enum TypeId;
-using enum Fidelity;
-
-constexpr TypeSet exact_numbers = integer_types | numeric;
-constexpr TypeSet plain = exact_numbers | float_types | datetime_types | boolean | bytea;
-
-/// A server sorts only by the first max_sort_length bytes, and fails if a few keys outgrow its sort buffer.
-constexpr int64_t max_sort_key_length = 1024;
-
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) { return contains(names, name); }
-
-/// CHAR, VARCHAR or TEXT. An ENUM is indexed and sorted by position, and a UUID by its bytes.
-bool is_character_string(const NativeColumn& column) {
-  return column.data_type.ends_with("char") || column.data_type.ends_with("text");
-}
 
 bool is_geometry(const NativeColumn& column) {
   return is_one_of(column.data_type, {"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring",
                                       "multipolygon", "geometrycollection", "geomcollection"});
-}
-
-bool is_byte_ordered(const Operand& operand) {
-  if (operand.column == nullptr || !is_character_string(native(*operand.column))) return false;
-  const NativeColumn& column = native(*operand.column);
-  // CHAR is stored padded, and its index compares it so.
-  return column.data_type != "char" &&
-         is_one_of(column.collation, {exact_collation(Flavor::mariadb), exact_collation(Flavor::mysql)});
-}
-
-/// A server refuses to compare a column with a constant that its character set cannot hold.
-bool can_hold(std::string_view character_set, std::string_view value) {
-  auto all_bytes = [&](auto allowed) {
-    return std::ranges::all_of(value, [&](uint8_t byte) { return allowed(byte); });
-  };
-  if (is_one_of(character_set, {"utf8mb4", "utf16", "utf16le", "utf32"})) return true;
-  if (is_one_of(character_set, {"utf8mb3", "utf8", "ucs2"})) return all_bytes([](uint8_t byte) { return byte < 0xf0; });
-  if (character_set == "latin1") return all_bytes([](uint8_t byte) { return byte < 0xc0 || byte == 0xc3; });
-  return !is_one_of(character_set, {"swe7", "sjis"}) && is_ascii(value);
-}
-
-bool byte_ordered_against_constants(const Call& call) {
-  return is_byte_ordered(call.args[0]) && call.tests_against_constants();
-}
-
-bool index_can_find(const Call& call) {
-  const NativeColumn& column = native(*call.args[0].column);
-  return is_character_string(column) && std::ranges::all_of(call.args.subspan(1), [&](const Operand& arg) {
-           return arg.constant != nullptr && can_hold(column.character_set, arg.constant->get<Text>());
-         });
-}
-
-/// Under other collations, the index range for a prefix loses rows that go on with an emoji or a tab.
-bool index_can_find_prefix(const Call& call) {
-  if (!index_can_find(call)) return false;
-  Text pattern = call.args[1].constant->get<Text>();
-  return !pattern.starts_with('%') && !pattern.starts_with('_') &&
-         is_one_of(native(*call.args[0].column).collation,
-                   {"utf8mb4_general_ci", "utf8mb3_general_ci", "latin1_swedish_ci", "utf8mb4_0900_bin"});
-}
-
-/// An index on a TIMESTAMP cannot be searched for an instant that the type cannot hold.
-bool index_can_find_time(const Call& call) {
-  return std::ranges::all_of(call.args.subspan(1), [](const Operand& arg) {
-    if (arg.constant == nullptr || arg.constant->is_null()) return false;
-    std::string spelt = arg.constant->to_string();
-    return arg.type.id != timestamptz || (spelt >= "1971" && spelt < "2038");
-  });
-}
-
-bool can_hold(const TableColumn& column, const Numeric& number) {
-  const NativeColumn& about = native(column);
-  if (about.data_type == "decimal" && !column.type.has_modifier()) return true;
-  const int scale = column.type.has_modifier() ? column.type.scale() : 0;
-  if (number.rounded(scale) != number || (about.is_unsigned && number.sign() < 0)) return false;
-  if (about.data_type == "decimal") return number.is_zero() || number.magnitude() <= column.type.precision() - scale;
-  int bits = about.data_type == "tinyint"     ? 8
-             : about.data_type == "smallint"  ? 16
-             : about.data_type == "mediumint" ? 24
-             : about.data_type == "int"       ? 32
-                                              : 64;
-  Numeric bound = Numeric::from_int128(Int128{1} << (about.is_unsigned ? bits : bits - 1));
-  return number >= -bound && number < bound;
-}
-
-/// A server may round or clip a constant to a column's type, and take 1.005 for 1.01, or -129 for -128. It may take -1
-/// for 2^64 - 1, too. Adding 0.0 to the column stops all that, at the price of its index.
-bool constant_may_not_fit(const Call& call) {
-  return std::ranges::any_of(call.args.subspan(1), [&](const Operand& arg) {
-    if (arg.constant == nullptr || arg.constant->is_null()) return false;
-    Numeric number = arg.type.id == numeric ? arg.constant->get<Numeric>() : Numeric(arg.constant->integer());
-    return call.args[0].column == nullptr || !can_hold(*call.args[0].column, number);
-  });
-}
-
-/// A server that finds one row by its key treats that row's values as constants, and may round them likewise.
-bool types_differ(const Call& call) {
-  return !call.tests_against_constants() &&
-         (call.args[0].type != call.args[1].type || !call.args[0].type.has_modifier());
-}
-
-bool only_widens(const Call& call) { return exact_numbers.contains(call.result.id); }
-
-std::vector<Translation> translations_for(Flavor flavor) {
-  return {
-      {comparisons, exact_numbers, "{0} + 0.0 {f} {1}", exact, constant_may_not_fit},
-      {comparisons, numeric, "{0} + 0.0 {f} {1} + 0.0", exact, types_differ},
-      {"IS NOT DISTINCT FROM", numeric, "{0} + 0.0 <=> {1} + 0.0", exact, types_differ},
-      {"IN", exact_numbers, "{0} + 0.0 IN ({rest})", exact, constant_may_not_fit},
-      {"IS NOT DISTINCT FROM", exact_numbers, "{0} + 0.0 <=> {1}", exact, constant_may_not_fit},
-      {comparisons, plain, "{0} {f} {1}"},
-      {"IN", plain, "{0} IN ({rest})"},
-      {"IS NOT DISTINCT FROM", plain, "{0} <=> {1}"},
-      {"IS DISTINCT FROM", plain, "NOT ({0} <=> {1})"},
-      {null_tests, plain | text_types, "{0} {f}"},
-      {"NOT", boolean, "NOT {0}"},
-      // Not for decimals, whose branches would be given one scale.
-      {"CASE", integer_types | boolean, "CASE {branches} END"},
-      {"COALESCE", integer_types | boolean, "COALESCE({all})"},
-      {"CAST", integer_types, "{0}", exact, only_widens},
-      // These can raise, and so stay in Tufa, unless the divisor is a harmless constant.
-      {"/", integer_types, "CAST({0} AS SIGNED) DIV {1}"},
-      {"%", integer_types, "CAST({0} AS SIGNED) % {1}"},
-
-      // The value of a date is a CASE that turns zero dates into NULL, which no index helps with.
-      {"=, <, <=, >, >=", datetime_types, "{bare} {f} {1}", superset, index_can_find_time},
-      {"IN", datetime_types, "{bare} IN ({rest})", superset, index_can_find_time},
-
-      {comparisons, text_types, "{bare} {f} {1}", exact, byte_ordered_against_constants},
-      {comparisons, text_types, "CAST({0} AS BINARY) {f} {1}"},
-      {"=", text_types, "{bare} = {1}", superset, index_can_find},  // 'a' can equal 'A '.
-      {"IN", text_types, "{bare} IN ({rest})", exact, byte_ordered_against_constants},
-      {"IN", text_types, "CAST({0} AS BINARY) IN ({rest})"},
-      {"IN", text_types, "{bare} IN ({rest})", superset, index_can_find},
-      {"IS NOT DISTINCT FROM", text_types, "CAST({0} AS BINARY) <=> {1}"},
-      {"IS DISTINCT FROM", text_types, "NOT (CAST({0} AS BINARY) <=> {1})"},
-      // Not as binary, where _ would match one byte. CONVERT keeps the server from using an index that loses rows.
-      {"~~", text_types, fmt::format("CONVERT({{0}} USING utf8mb4) COLLATE {} LIKE {{1}}", exact_collation(flavor))},
-      {"~~", text_types, "{bare} LIKE {1}", superset, index_can_find_prefix},
-      {"length", text_types, "CHAR_LENGTH({0})"},
-      {"length, octet_length", text_types | bytea, "LENGTH({0})"},
-
-      {"+, -, *", exact_numbers | float8, "{0} {f} {1}", unchecked},
-      {"-", exact_numbers | float8, "- {0}", unchecked},
-      {"/", float8, "{0} / {1}", unchecked},
-      {"abs", exact_numbers | float8, "ABS({0})", unchecked},
-      {"CASE", plain | text_types, "CASE {branches} END", unchecked},
-      {"COALESCE", plain | text_types, "COALESCE({all})", unchecked},
-      {"||", text_types, "CONCAT({all})", unchecked},
-      {"sum", exact_numbers | float8, "sum({0})", unchecked},
-      {"avg", float_types, "avg({0})", unchecked},  // Not of exact numbers: it keeps four more digits, and no more.
-      {"min, max", plain, "{f}({0})", unchecked},
-  };
 }
 
 std::optional<std::string> decimal_literal(const Numeric& number) {
@@ -184,6 +41,7 @@ class MySqlDialect final : public Dialect {
  public:
   explicit MySqlDialect(Flavor flavor) : flavor_(flavor), translations_(translations_for(flavor)) {}
 
+  std::string_view name() const override { return "MySQL"; }
   std::span<const Translation> translations() const override { return translations_; }
   std::string quote(std::string_view name) const override { return enquote(name, '`'); }
   std::string_view no_limit() const override { return "18446744073709551615"; }
@@ -212,10 +70,22 @@ class MySqlDialect final : public Dialect {
     }
     if (about.data_type == "year") return "(" + name + " + 0)";  // Against a bare YEAR, 5 means 2005.
     if (about.has_fixed_decimals) return "CAST(" + name + " AS DOUBLE)";
+    // A quotient has more digits than it shows.
+    if (about.is_of_a_view && about.data_type == "decimal")
+      return fmt::format("CAST({} AS DECIMAL({},{}))", name, column.type.precision(), column.type.scale());
     if (plain.contains(column.type.id)) return read_form(column, name);
     if (!is_character_string(about) && !is_one_of(about.data_type, {"enum", "set"})) return std::nullopt;
     return is_character_string(about) && about.character_set == "utf8mb4" ? name
                                                                           : "CONVERT(" + name + " USING utf8mb4)";
+  }
+
+  bool may_hold(const TableColumn& column, const Value& value) const override {
+    const TypeId type = value.type().id;
+    if (text_types.contains(type))
+      return !is_character_string(native(column)) ||
+             can_hold(native(column).character_set, value.get<Text>()).value_or(true);
+    if (exact_numbers.contains(type)) return number_in(value).is_finite() && can_hold(column, number_in(value));
+    return !(float_types | datetime_types).contains(type) || literal(value).has_value();
   }
 
   std::string read_form(const TableColumn& column, const std::string& name) const override {
@@ -235,23 +105,53 @@ class MySqlDialect final : public Dialect {
   // NULL is the least value here. Testing for it costs the index, so that is done only where it matters.
   std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const override {
     std::string sql = operand.sql;
-    if ((text_types | bytea).contains(operand.type.id)) {
-      bool is_short = operand.column != nullptr && native(*operand.column).max_length <= max_sort_key_length;
-      if (!is_short && !operand.is_only_printed) return std::nullopt;
-      if (operand.type.id != bytea && !is_byte_ordered(operand)) sql = "CAST(" + sql + " AS BINARY)";
-    }
+    if (!is_short(operand)) return std::nullopt;
+    if (text_types.contains(operand.type.id) && !is_byte_ordered(operand)) sql = "CAST(" + sql + " AS BINARY)";
     if (key.descending) sql += " DESC";
     if (key.nulls_first != key.descending || !operand.may_be_null) return sql;
     return fmt::format("{} IS NULL{}, {}", operand.sql, key.nulls_first ? " DESC" : "", sql);
   }
 
-  std::string group_key(const Operand& operand) const override {
+  // A server may group by sorting, and so on a prefix. It may tell 0 from -0.
+  std::optional<std::string> group_key(const Operand& operand) const override {
+    if (!is_short(operand) || (float_types.contains(operand.type.id) && !operand.is_only_printed)) return std::nullopt;
     if (!text_types.contains(operand.type.id) || is_byte_ordered(operand)) return operand.sql;
     return fmt::format("CONVERT({} USING utf8mb4) COLLATE {}", operand.sql, exact_collation(flavor_));
   }
 
+  // A union gives its decimals one scale, and may lose a float's sign or digits.
+  bool keeps_type(Type type) const override {
+    if (type.id == numeric)
+      return type.has_modifier() && type.scale() >= 0 && type.scale() <= 30 && type.precision() <= 35;
+    return (integer_types | text_types | datetime_types | boolean).contains(type.id);
+  }
+
+  // MariaDB needs room for fifteen rows in its sort buffer, with each key at its longest.
+  bool has_room_for(std::span<const Operand> keys) const override {
+    constexpr int64_t most_characters = 4096;
+    int64_t characters = 0;
+    for (const Operand& key : keys) {
+      if (text_types.contains(key.type.id) && !key.is_only_printed)
+        characters += key.column != nullptr     ? native(*key.column).max_length
+                      : key.type.has_modifier() ? key.type.length()
+                                                : int64_t{longest_shipped_text};
+    }
+    return characters <= most_characters;
+  }
+
+  // MariaDB takes quadratic time for the others.
+  bool aggregates_over_windows(std::string_view function) const override {
+    return function == "count" || function == "sum";
+  }
   bool has_full_join() const override { return false; }
   bool joins_only_by_index() const override { return true; }
+
+  bool can_look_up(const Operand& key, const Operand& value) const override {
+    if (text_types.contains(key.type.id)) return key.column != nullptr && is_character_string(native(*key.column));
+    if (datetime_types.contains(key.type.id)) return key.column != nullptr && value.column != nullptr;
+    return integer_types.contains(key.type.id) || key.type.id == bytea ||
+           (key.type == value.type && key.type.id == numeric && key.type.has_modifier());
+  }
 
   std::any native_column_for(Type type) const override {
     std::string name = text_types.contains(type.id) ? "varchar" : type.id == numeric ? "decimal" : "";

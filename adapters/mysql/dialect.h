@@ -14,6 +14,8 @@ struct NativeColumn {
   int64_t max_length = 0;           // In characters, or in bytes for a binary string.
   bool has_fixed_decimals = false;  // As in DOUBLE(7,2), which compares only those.
   bool is_unsigned = false;
+  bool is_of_a_view = false;
+  bool is_of_innodb = true;
 };
 
 const NativeColumn& native(const TableColumn& column);

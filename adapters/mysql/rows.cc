@@ -91,6 +91,7 @@ class Rows final : public RowStream {
   Rows(const Client& client, const ReadRequest& request)
       : RowStream(request), client_(client), statement_(client.handle().createStatement()) {
     statement_->setResultSetType(sql::ResultSet::TYPE_FORWARD_ONLY);
+    ++client.wire().round_trips;
     result_.reset(statement_->executeQuery(request.sql));
   }
   Rows(const Rows&) = delete;
@@ -106,14 +107,22 @@ class Rows final : public RowStream {
     for (uint32_t i = 0; i < request().columns.size(); ++i) {
       const TableColumn* column = request().columns[i].origin;
       if (column == nullptr || forms.read_form(*column, column->name) != column->name) continue;
-      if (!types_read_from(sent_type(*result_, i)).contains(column->type.id)) throw type_changed(i);
+      TypeSet readable = types_read_from(sent_type(*result_, i));
+      constexpr TypeSet exact_numbers = integer_types | TypeId::numeric;
+      if ((request().regroups || native(*column).is_of_a_view) && readable.intersects(exact_numbers))
+        readable = exact_numbers;
+      if (!readable.contains(column->type.id)) throw type_changed(i);
     }
   }
 
  private:
   // The connector reports a stream that the server broke off with an error as one that ended well.
   bool advance() override {
-    if (with_connector([&] { return result_->next(); })) return true;
+    if (with_connector([&] { return result_->next(); })) {
+      constexpr size_t row_header = 4;
+      client_.wire().bytes += row_header + std::max<size_t>(request().columns.size(), 1);
+      return true;
+    }
     result_.reset();
     std::vector<std::vector<std::string>> errors = client_.query("SHOW ERRORS");
     if (!errors.empty()) throw server_error(parse_number<int32_t>(errors[0][1]), errors[0][2]);
@@ -123,6 +132,7 @@ class Rows final : public RowStream {
   void append(size_t column, Vector& out) override {
     sql::SQLString text = result_->getString(column + 1);
     if (result_->wasNull()) return out.append_null();
+    client_.wire().bytes += text.length();
     append_value(text.asStdString(), out);
   }
 
@@ -131,9 +141,19 @@ class Rows final : public RowStream {
   std::unique_ptr<sql::ResultSet> result_;
 };
 
+// A server moves a condition below a view's grouping, and MyISAM and Aria test it on what their index holds. Turning
+// that off can cost an index, so it is done only where the statement may look at the bytes of text.
+bool needs_distrust(const ReadRequest& request) {
+  const bool is_all_innodb =
+      std::ranges::all_of(request.tables, [](const TablePtr& table) { return native(table->columns[0]).is_of_innodb; });
+  auto mentions = [&](std::string_view word) { return request.sql.find(word) != std::string::npos; };
+  return !is_all_innodb && (mentions("BINARY") || mentions("COLLATE") || mentions("LENGTH"));
+}
+
 }  // namespace
 
 StreamPtr read_rows(const Client& client, const ReadRequest& request) {
+  client.distrust_collations(needs_distrust(request));
   return with_connector([&] {
     auto rows = std::make_unique<Rows>(client, request);
     rows->check_types();

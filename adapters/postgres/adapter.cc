@@ -25,6 +25,7 @@ class PostgresConnection final : public Connection {
   }
   StreamPtr read(const ReadRequest& request) override { return read_rows(client_, request); }
 
+  Wire wire() const override { return client_.wire(); }
   void begin_snapshot() override { client_.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"); }
   void end_snapshot() override { client_.execute("COMMIT"); }
   std::function<void()> interrupter() override { return client_.canceller(); }

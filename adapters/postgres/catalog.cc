@@ -37,7 +37,9 @@ constexpr const char* columns_query = R"(
              SELECT datcollate IN ('C', 'POSIX') AND coalesce(to_jsonb(d) ->> 'datlocprovider', 'c') = 'c'
              FROM pg_catalog.pg_database d WHERE datname = current_database()),
          EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY (conkey)),
-         coalesce(collprovider, 'd') = 'd', attnum, s.n_distinct, s.avg_width, s.null_frac,
+         CASE WHEN collprovider <> 'd' THEN collnamespace::regnamespace || '.' || quote_ident(collname) END,
+         CASE WHEN typname = 'citext' THEN typnamespace::regnamespace || '.citext' END,
+         CASE WHEN typtype = 'e' THEN typnamespace::regnamespace || '.' || quote_ident(typname) END, attnum, s.n_distinct, s.avg_width, s.null_frac,
          (SELECT string_agg(encode(convert_to(v, 'UTF8'), 'hex'), ',') FROM unnest(s.common::text[]) v),
          array_to_string(s.most_common_freqs, ','),
          (SELECT string_agg(encode(convert_to(v, 'UTF8'), 'hex'), ',') FROM unnest(s.bounds::text[]) v)
@@ -61,7 +63,9 @@ enum ColumnField {
   deterministic,
   byte_order,
   in_key,
-  default_collation,
+  collation,
+  citext,
+  enumeration,
   number,
   distinct,
   width,
@@ -123,8 +127,8 @@ TableColumn column_from(const Row& row, std::optional<double> table_rows) {
       .type = type ? Type(*type, parse_number<int32_t>(row[modifier])) : TypeId::text,
       .nullable = !parse_bool(row[not_null]),
       .average_bytes = number_in(row[width]),
-      .native = NativeColumn{!type, parse_bool(row[deterministic]), parse_bool(row[byte_order]),
-                             parse_bool(row[default_collation])},
+      .native = NativeColumn{!type, parse_bool(row[deterministic]), parse_bool(row[byte_order]), row[collation],
+                             row[citext], row[enumeration]},
   };
   if (type && !is_array(*type) && type != TypeId::jsonb && type != TypeId::json && !row[null_share].empty())
     column.distribution = distribution_from(row, column.type);

@@ -52,6 +52,7 @@ bool Client::is_utf8() const {
 }
 
 void Client::execute(const char* sql) const {
+  ++wire_.round_trips;
   Result result(PQexec(handle(), sql));
   if (PQresultStatus(result.get()) != PGRES_COMMAND_OK) throw error(result.get());
 }

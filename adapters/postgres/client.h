@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "adapters/adapter.h"
 #include "core/error.h"
 
 namespace tufa::postgres {
@@ -23,6 +24,8 @@ class Client {
 
   PGconn* handle() const { return connection_.get(); }
   bool is_utf8() const;
+  /// Whoever uses the handle adds to this.
+  Wire& wire() const { return wire_; }
   void execute(const char* sql) const;
   /// All rows as text, with NULL as the empty string.
   std::vector<std::vector<std::string>> query(const char* sql, const std::vector<std::string>& parameters = {}) const;
@@ -35,6 +38,7 @@ class Client {
  private:
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection_;
   std::function<void()> cancel_;
+  mutable Wire wire_;
 };
 
 }  // namespace tufa::postgres

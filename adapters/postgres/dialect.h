@@ -9,7 +9,9 @@ struct NativeColumn {
   bool is_read_as_text = false;  // An enum, citext, or a type that Tufa lacks.
   bool equals_by_bytes = true;   // False under a nondeterministic collation.
   bool orders_by_bytes = false;
-  bool has_default_collation = true;
+  std::string collation;    // Its name, as SQL, unless it is the database's.
+  std::string citext;       // Likewise the name of that type, if the column is of it.
+  std::string enumeration;  // And that of its enum.
 };
 
 /// Outside UTF-8, neither the server's byte order nor its characters are Tufa's.

@@ -75,6 +75,7 @@ class Rows final : public RowStream {
   Rows(const Client& client, const ReadRequest& request) : RowStream(request), client_(client) {
     for (const ColumnInfo& column : request.columns) decoders_.push_back(decoder_for(column.type.id));
     constexpr int binary = 1;
+    ++client.wire().round_trips;
     if (PQsendQueryParams(client.handle(), request.sql.c_str(), 0, nullptr, nullptr, nullptr, nullptr, binary) == 0 ||
         PQsetSingleRowMode(client.handle()) == 0) {
       throw client.error();
@@ -88,7 +89,11 @@ class Rows final : public RowStream {
     ExecStatusType status = PQresultStatus(row_.get());
     if (status != PGRES_SINGLE_TUPLE && status != PGRES_TUPLES_OK) throw client_.error(row_.get());
     if (is_first) check_types();
-    if (status == PGRES_SINGLE_TUPLE) return true;
+    if (status == PGRES_SINGLE_TUPLE) {
+      constexpr size_t row_header = 7;
+      client_.wire().bytes += row_header + sizeof(int32_t) * PQnfields(row_.get());
+      return true;
+    }
     if (Result unexpected(PQgetResult(client_.handle())); unexpected != nullptr) throw client_.error(unexpected.get());
     return false;
   }
@@ -96,7 +101,9 @@ class Rows final : public RowStream {
   void append(size_t column, Vector& out) override {
     int field = static_cast<int>(column);
     if (PQgetisnull(row_.get(), 0, field) != 0) return out.append_null();
-    decoders_[column]({PQgetvalue(row_.get(), 0, field), static_cast<size_t>(PQgetlength(row_.get(), 0, field))}, out);
+    const std::string_view bytes(PQgetvalue(row_.get(), 0, field), PQgetlength(row_.get(), 0, field));
+    client_.wire().bytes += bytes.size();
+    decoders_[column](bytes, out);
   }
 
   void check_types() const {

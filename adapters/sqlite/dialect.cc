@@ -22,11 +22,18 @@ bool is_trusted(const Operand& operand) {
   return is_in_order(operand) && (operand.constant != nullptr || native(*operand.column).is_enforced);
 }
 
-bool all_in_order(const Call& call) { return std::ranges::all_of(call.args, is_in_order); }
-bool all_trusted(const Call& call) { return std::ranges::all_of(call.args, is_trusted); }
+constexpr Proviso all_in_order{"each is a column or a constant, and text is in UTF-8",
+                               [](const Call& call) { return std::ranges::all_of(call.args, is_in_order); }};
+constexpr Proviso all_trusted{"each is a constant, a rowid or a column of a STRICT table",
+                              [](const Call& call) { return std::ranges::all_of(call.args, is_trusted); }};
+constexpr Proviso against_text{"the column can hold only text",
+                               [](const Call& call) { return !native(*call.args[0].column).may_hold_numbers; }};
+constexpr Proviso to_integer{"the result is an integer",
+                             [](const Call& call) { return integer_types.contains(call.result.id); }};
 
 class SqliteDialect final : public Dialect {
  public:
+  std::string_view name() const override { return "SQLite"; }
   std::span<const Translation> translations() const override { return translations_; }
   std::string_view no_limit() const override { return "-1"; }
   // It allows 1,000 levels, and each term adds one.
@@ -52,6 +59,10 @@ class SqliteDialect final : public Dialect {
     return (native(column).may_hold_numbers ? "CAST(" + name + " AS TEXT)" : name) + " COLLATE BINARY";
   }
 
+  std::optional<std::string> group_key(const Operand& operand) const override {
+    return is_trusted(operand) || operand.is_only_printed ? std::optional(operand.sql) : std::nullopt;
+  }
+
   std::optional<std::string> sort_key(const Operand& operand, const SortKey& key) const override {
     if (!is_trusted(operand) && !operand.is_only_printed) return std::nullopt;
     std::string sql = operand.sql + (key.descending ? " DESC" : "");
@@ -66,6 +77,9 @@ class SqliteDialect final : public Dialect {
       {"IN", comparable, "{0} IN ({rest})", superset, all_in_order},
       {null_tests, comparable, "{0} {f}"},
       {"NOT", boolean, "NOT {0}"},
+      {"min, max", comparable, "{f}({0})", exact, all_trusted},
+      {comparisons, text_types, "{bare} {f} {1}", native_collation, against_text},
+      {"IN", text_types, "{bare} IN ({rest})", native_collation, against_text},
 
       {comparisons, comparable | float8, "{0} {f} {1}", unchecked},
       {"IN", comparable, "{0} IN ({rest})", unchecked},
@@ -73,14 +87,16 @@ class SqliteDialect final : public Dialect {
       {"-", integer_types, "- {0}", unchecked},
       {"IS DISTINCT FROM", comparable | boolean, "{0} IS NOT {1}", unchecked},
       {"IS NOT DISTINCT FROM", comparable | boolean, "{0} IS {1}", unchecked},
-      {"CAST", integer_types, "{0}", unchecked,
-       [](const Call& call) { return integer_types.contains(call.result.id); }},
+      {"CAST", integer_types, "{0}", unchecked, to_integer},
       {"CASE", comparable, "CASE {branches} END", unchecked},
       {"COALESCE", comparable, "coalesce({all})", unchecked},
       {"||", text_types, "{0} || {1}", unchecked},
       {"length", text_types, "length({0})", unchecked},
       {"sum", integer_types | float8, "sum({0})", unchecked},
       {"min, max", comparable | float8, "{f}({0})", unchecked},
+
+      {"=, <>, <, <=, >, >=, IN, min, max, sum", comparable,
+       "SQLite would pass over a value that is not of its column's type", refused},
   };
 };
 

@@ -1,6 +1,8 @@
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
+#include "conventions/enumerable/spool.h"
 #include "conventions/source_convention.h"
+#include "core/error.h"
 #include "optimizer/metadata/metadata.h"
 
 namespace tufa {
@@ -9,9 +11,22 @@ namespace {
 class ConverterStream final : public Stream {
  public:
   ConverterStream(Execution& execution, const Converter& converter, const ColumnList& wanted)
-      : pick_(converter.fetched.list(), wanted) {
-    const auto& source = dynamic_cast<const SourceConvention&>(*converter.input.traits().convention);
-    rows_ = execution.sources.read(source.request(converter, execution.columns));
+      : execution_(execution),
+        converter_(converter),
+        source_(dynamic_cast<const SourceConvention&>(*converter.input.traits().convention)),
+        pick_(converter.fetched.list(), wanted) {
+    // A join that opens its input again and again has no keys here, since the rows are read only once.
+    for (const KeyFilter* filter : find_in_source<KeyFilter>(converter.input)) {
+      if (execution.shipped_keys.contains(filter->condition))
+        cargo_.keys.emplace_back(filter, execution.shipped_keys.at(filter->condition));
+    }
+    for (const Shipment* shipment : find_in_source<Shipment>(converter.input)) {
+      to_ship_.emplace_back(shipment, execution.open(shipment->input, shipment->sent.list()));
+    }
+    if (!to_ship_.empty())
+      execution.loaders.emplace_back(loader_ = std::make_shared<std::function<void()>>([this] { load_shipments(); }));
+    rows_ = execution.repeated_reads.contains(&converter) ? read_once_for_all(*execution.repeated_reads.at(&converter))
+                                                          : read();
   }
 
   std::optional<Batch> next() override {
@@ -20,7 +35,54 @@ class ConverterStream final : public Stream {
   }
 
  private:
+  StreamPtr read() {
+    ReadRequest request = source_.request(converter_, execution_.columns);
+    SourceReader::LateStatements late;
+    if (execution_.defers_reads) late = [sql = request.sql] { return std::vector{sql}; };
+    if (!find_in_source<KeyFilter>(converter_.input).empty() || !to_ship_.empty())
+      late = [this] {
+        load_shipments();  // Another shipment may need these rows before their turn.
+        return source_.statements(converter_, execution_.columns, cargo_);
+      };
+    return execution_.sources.read(converter_, std::move(request), std::move(late));
+  }
+
+  StreamPtr read_once_for_all(std::weak_ptr<Spool>& shared) {
+    std::shared_ptr<Spool> rows = shared.lock();
+    if (rows == nullptr) shared = rows = std::make_shared<Spool>(execution_, read(), converter_.fetched.list());
+    return std::make_unique<SpoolStream>(rows, rows->layout());
+  }
+
+  // An error in the data may be one that another plan would never come to.
+  void load_shipments() try {
+    constexpr size_t most_rows = 5000;
+    if (to_ship_.empty()) return;
+    for (const auto& [shipment, stream] : std::exchange(to_ship_, {})) {
+      const ColumnList columns = shipment->sent.list();
+      std::vector<std::vector<Value>>& rows = cargo_.rows[shipment];
+      while (std::optional<Batch> batch = stream->next()) {
+        if (rows.size() + batch->rows > most_rows) throw ShipmentFailed();
+        for (size_t row = 0; row < batch->rows; ++row) {
+          std::vector<Value>& values = rows.emplace_back();
+          for (ColumnId id : columns)
+            values.emplace_back(execution_.columns[id].type, batch->columns[values.size()], row);
+        }
+      }
+    }
+    source_.statements(converter_, execution_.columns,
+                       {.rows = cargo_.rows});  // To learn now whether they can be sent.
+  } catch (const SqlError& error) {
+    if (error.state.error_class() == "21" || error.state.error_class() == "22") throw ShipmentFailed();
+    throw;
+  }
+
+  Execution& execution_;
+  const Converter& converter_;
+  const SourceConvention& source_;
   ColumnPicker pick_;
+  Cargo cargo_;
+  std::vector<std::pair<const Shipment*, StreamPtr>> to_ship_;
+  std::shared_ptr<std::function<void()>> loader_;
   StreamPtr rows_;
 };
 

@@ -36,19 +36,70 @@ void spool_fixed_parts(Execution& execution, Rel rel, bool is_repeated) {
   const bool is_fixed = is_repeated && needs.parameters.empty() && needs.shared_rows.empty() && !needs.is_volatile;
 
   for (size_t i = 0; i < rel.inputs().size(); ++i) {
-    spool_fixed_parts(execution, rel.inputs()[i], (is_repeated && !is_fixed) || (rel.is<Recursion>() && i == 1));
+    spool_fixed_parts(
+        execution, rel.inputs()[i],
+        (is_repeated && !is_fixed) || (rel.is<Recursion>() && i == 1 && rel.traits().convention == &enumerable()));
   }
   if (is_fixed) execution.fixed_parts.emplace(rel, std::make_shared<Spool>(execution, rel, rel.columns().list()));
+}
+
+using ConvertersBySource = std::unordered_map<const Convention*, std::vector<const Converter*>>;
+
+// Rows that are read once for two uses have to be held, so they must be known to be few enough.
+void find_small_reads(Rel rel, const Estimate& estimate, ConvertersBySource& found) {
+  constexpr double most_values = 2e6;
+  for (size_t i = 0; i < rel.inputs().size(); ++i) find_small_reads(rel.inputs()[i], estimate.inputs[i], found);
+  const auto* converter = rel.as<Converter>();
+  if (converter == nullptr || estimate.rows * static_cast<double>(rel.columns().list().size()) > most_values) return;
+  const bool is_fixed =
+      find_in_source<KeyFilter>(converter->input).empty() && find_in_source<Shipment>(converter->input).empty();
+  if (is_fixed && std::ranges::all_of(tables_read_by(converter->input),
+                                      [](const TablePtr& table) { return table->rows.has_value(); })) {
+    found[converter->input.traits().convention].push_back(converter);
+  }
+}
+
+void find_repeated_reads(Execution& execution, const Plan& plan) {
+  ConvertersBySource converters;
+  find_small_reads(plan.rel, plan.estimate, converters);
+  for (const SubqueryPlan& each : plan.subqueries) find_small_reads(each.rel, each.estimate, converters);
+  for (const auto& [source, of_source] : converters) {
+    if (of_source.size() == 1) continue;
+    std::map<std::pair<std::string, std::vector<std::pair<TypeId, const TableColumn*>>>, const Converter*> first_to_ask;
+    for (const Converter* converter : of_source) {
+      const ReadRequest request = dynamic_cast<const SourceConvention&>(*source).request(*converter, execution.columns);
+      if (request.sql.empty() && request.columns.empty()) continue;  // Nothing here tells its table.
+      auto columns = map_to_vector(request.columns,
+                                   [](const ColumnInfo& column) { return std::pair(column.type.id, column.origin); });
+      const auto [first, is_new] = first_to_ask.try_emplace({request.sql, std::move(columns)}, converter);
+      if (is_new) continue;
+      const auto rows =
+          execution.repeated_reads.try_emplace(first->second, std::make_shared<std::weak_ptr<Spool>>()).first->second;
+      execution.repeated_reads.emplace(converter, rows);
+    }
+  }
 }
 
 }  // namespace
 
 // A source's reads run in the order that they are asked for, and those of subqueries are held in memory anyway.
 StreamPtr Execution::start(const Plan& plan, const ColumnList& wanted) {
+  find_repeated_reads(*this, plan);
   for (const SubqueryPlan& each : plan.subqueries) subquery_plans.emplace(each.subquery, each.rel);
-  for (const SubqueryPlan& each : plan.subqueries) spool_fixed_parts(*this, each.rel, true);
+  for (const SubqueryPlan& each : plan.subqueries) {
+    // The search for one row can be long, and no row may come to ask for it.
+    defers_reads = each.subquery->kind == Subquery::Kind::exists && each.subquery->parameters.empty();
+    spool_fixed_parts(*this, each.rel, true);
+  }
+  defers_reads = false;
   spool_fixed_parts(*this, plan.rel, false);
   return open(plan.rel, wanted);
+}
+
+void Execution::load_shipments() const {
+  for (const auto& loader : loaders) {
+    if (const auto load = loader.lock()) (*load)();
+  }
 }
 
 StreamPtr Execution::open(Rel plan, const ColumnList& wanted) {

@@ -8,7 +8,9 @@
 
 namespace tufa {
 
+struct Converter;
 class SourceReader;
+class ShippedKeys;
 class Spool;
 
 /// What the operators of one run share. A plan holds no run state, so it can be run again.
@@ -22,11 +24,21 @@ struct Execution {
   std::unordered_map<const Subquery*, Rel> subquery_plans;
   std::unordered_map<ColumnId, Value> parameters;
   std::unordered_map<ColumnId, std::shared_ptr<Spool>> shared_rows;
+  /// By their conditions, for as long as a join is opening the input that they are for.
+  std::unordered_map<Expr, std::shared_ptr<ShippedKeys>> shipped_keys;
   /// The parts of subqueries and recursions that give the same rows each time. They run once.
   std::unordered_map<Rel, std::shared_ptr<Spool>> fixed_parts;
 
+  /// The converters whose statements are the same as another's, each with the rows that they all read.
+  std::unordered_map<const Converter*, std::shared_ptr<std::weak_ptr<Spool>>> repeated_reads;
+  bool defers_reads = false;  // Those that are asked for now wait until they are pulled from.
+  /// For each converter that has shipments, and is still there: what loads them.
+  std::vector<std::weak_ptr<std::function<void()>>> loaders;
+
   /// Like `open`, for a whole plan. Once this returns, no more reads are asked of the sources.
   StreamPtr start(const Plan& plan, const ColumnList& wanted);
+  /// Comes after the sources have started, and before the first row is pulled. Throws ShipmentFailed.
+  void load_shipments() const;
   /// The rows of an Enumerable plan, with exactly the `wanted` columns. The stream must not outlive this object, and
   /// may be pulled again after its end.
   StreamPtr open(Rel plan, const ColumnList& wanted);

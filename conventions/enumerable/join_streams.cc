@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "conventions/enumerable/shipped_keys.h"
 #include "core/error.h"
 #include "core/lists.h"
 
@@ -24,13 +25,15 @@ JoinStream::JoinStream(Execution& execution, const PhysicalJoin& join, const Col
       right_types_(execution.types_of(layout_of(join.right, join, wanted))),
       right_rows_(right_types_),
       memory_(execution.memory, "a join"),
+      right_evaluator_(execution, layout_of(join.right, join, wanted)),
       execution_(execution),
       join_(join),
       left_evaluator_(execution, layout_of(join.left, join, wanted)),
-      right_evaluator_(execution, layout_of(join.right, join, wanted)),
+
       pair_evaluator_(execution, concatenated(left_evaluator_.layout(), right_evaluator_.layout())),
-      pick_(pair_evaluator_.layout(), wanted),
-      left_(execution.open(join.left, left_evaluator_.layout())) {}
+      pick_(pair_evaluator_.layout(), wanted) {
+  left_ = open_with_keys(execution, join.left, left_evaluator_.layout(), join.shipped, shipped_);
+}
 
 Batch JoinStream::right_keys_of(const Batch& batch) {
   return right_evaluator_.evaluate(join_.right_keys, batch, Selection::range(0, batch.rows));
@@ -134,6 +137,7 @@ bool HashJoinStream::start() {
   std::vector<uint32_t> bucket_of_row;
   while (std::optional<Batch> batch = right_->next()) {
     right_rows_.append(*batch);
+    for (const std::shared_ptr<ShippedKeys>& keys : shipped_) keys->add(right_evaluator_, *batch);
     try {
       append_all(bucket_of_row, keys_.insert(right_keys_of(*batch)));
     } catch (const SqlError&) {

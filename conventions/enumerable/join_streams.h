@@ -31,6 +31,8 @@ class JoinStream : public Stream {
   std::vector<uint32_t> rows_by_bucket_;
   std::vector<uint32_t> bucket_starts_;  // And the end of the last.
   Reservation memory_;
+  std::vector<std::shared_ptr<ShippedKeys>> shipped_;
+  Evaluator right_evaluator_;
 
  private:
   /// A batch of the left input, and how far its pairs have been made.
@@ -50,7 +52,6 @@ class JoinStream : public Stream {
   Execution& execution_;
   const PhysicalJoin& join_;
   Evaluator left_evaluator_;
-  Evaluator right_evaluator_;
   Evaluator pair_evaluator_;
   ColumnPicker pick_;
   StreamPtr left_;

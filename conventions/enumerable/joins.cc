@@ -3,6 +3,8 @@
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/join_streams.h"
+#include "conventions/enumerable/key_filters.h"
+#include "conventions/enumerable/shipped_keys.h"
 #include "core/lists.h"
 #include "optimizer/algebra/conditions.h"
 #include "optimizer/metadata/metadata.h"
@@ -15,7 +17,9 @@ Cost holding_cost(const PhysicalJoin& join, Metadata& metadata) {
 }
 
 Cost hash_join_cost(const HashJoin& join, double rows, Metadata& metadata) {
-  return holding_cost(join, metadata) + metadata.rows(join.left) * costs::probe_row + rows * costs::evaluate_row;
+  const double keys = join.shipped.empty() ? 0 : std::min<double>(metadata.rows(join.right), ShippedKeys::most_listed);
+  return holding_cost(join, metadata) + keys * costs::ship_key + metadata.rows(join.left) * costs::probe_row +
+         rows * costs::evaluate_row;
 }
 
 // Always more than by hash, however few rows are expected, since a wrong estimate would cost so much more here.
@@ -30,8 +34,6 @@ Cost merge_join_cost(const MergeJoin& join, double rows, Metadata& metadata) {
   Cost merging = (metadata.rows(join.left) + metadata.rows(join.right)) * costs::compare_rows;
   return merging + rows * costs::evaluate_row + (shares_a_source ? holding_cost(join, metadata) : 0);
 }
-
-bool reads_only(Expr expr, Rel input) { return !expr.columns().empty() && input.columns().contains(expr.columns()); }
 
 /// The join as it is written, and with its inputs swapped, since either may be the one that is held.
 std::array<PhysicalJoin, 2> both_ways(const Join& join) {
@@ -92,6 +94,20 @@ std::vector<Rel> nested_loop_join(Match& match, const Join& logical) {
   return map_to_vector(both_ways(logical), [&](const PhysicalJoin& join) {
     return match.b.implement(NestedLoopJoin{join}, match.required, match.required);
   });
+}
+
+// The right input is read first, and the left one's source is asked only for the rows that can match.
+std::vector<Rel> ship_keys(Match& match, const Join& logical) {
+  std::vector<Rel> plans;
+
+  for (PhysicalJoin& join : both_ways(logical)) {
+    if (!add_key_filters(match, join)) continue;
+    if (const Rel rel = match.b.make(logical); rel.home() != nullptr && rel.home()->can_run(match.b, rel)) break;
+    const bool has_keys = take_keys(join, [](Expr equality) { return !equality.is_volatile(); });
+    plans.push_back(has_keys ? match.b.implement(HashJoin{join}, match.required, match.required)
+                             : match.b.implement(NestedLoopJoin{join}, match.required, match.required));
+  }
+  return plans;
 }
 
 // The keys may be compared in any order and direction, so they start as the required order does, by either side's
@@ -169,6 +185,7 @@ void add_joins(Enumerable& engine) {
   engine.add_rule("hash_join", hash_join);
   engine.add_rule("merge_join", merge_join);
   engine.add_rule("nested_loop_join", nested_loop_join);
+  engine.add_rule("ship_keys", ship_keys);
 }
 
 }  // namespace tufa

@@ -18,6 +18,7 @@ struct PhysicalJoin {
   std::vector<Expr> right_keys;
   std::vector<size_t> null_matching_keys;  // The positions of those for which NULL equals NULL.
   Conjuncts residual;                      // Tested on the pairs whose keys are equal.
+  std::vector<Expr> shipped;               // The conditions for which the left input has key filters.
 
   ColumnSet columns() const;
   ColumnSet reads() const { return columns_of(left_keys) | columns_of(right_keys) | columns_of(residual); }
@@ -28,6 +29,10 @@ struct PhysicalJoin {
   std::string describe(const Columns& names) const;
   bool operator==(const PhysicalJoin&) const = default;
 };
+
+inline bool reads_only(Expr expr, Rel input) {
+  return !expr.columns().empty() && input.columns().contains(expr.columns());
+}
 
 /// Holds all of its right input, in a table by key.
 struct HashJoin : PhysicalJoin {

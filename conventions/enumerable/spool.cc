@@ -9,8 +9,11 @@ Spool::Spool(Execution& execution, ColumnList layout)
       types_(execution.types_of(layout_)),
       memory_(execution.memory, "rows that are read again") {}
 
-Spool::Spool(Execution& execution, Rel input, const ColumnList& layout) : Spool(execution, layout) {
-  input_ = execution.open(input, layout);
+Spool::Spool(Execution& execution, Rel input, const ColumnList& layout)
+    : Spool(execution, execution.open(input, layout), layout) {}
+
+Spool::Spool(Execution& execution, StreamPtr input, ColumnList layout) : Spool(execution, std::move(layout)) {
+  input_ = std::move(input);
 }
 
 // A copy, since the batch may be a few rows of much larger vectors.

@@ -12,6 +12,7 @@ class Spool {
   /// With no input: its rows are added.
   Spool(Execution& execution, ColumnList layout);
   Spool(Execution& execution, Rel input, const ColumnList& layout);
+  Spool(Execution& execution, StreamPtr input, ColumnList layout);
 
   const ColumnList& layout() const { return layout_; }
   void add(const Batch& batch);

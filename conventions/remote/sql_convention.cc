@@ -1,15 +1,20 @@
 #include "conventions/remote/sql_convention.h"
 
+#include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
+#include "conventions/remote/key_batches.h"
+#include "conventions/remote/pushable.h"
+#include "conventions/remote/shipments.h"
 #include "conventions/remote/sql_writer.h"
 #include "optimizer/metadata/metadata.h"
+#include "optimizer/rules/averages.h"
 
 namespace tufa {
 namespace {
 
 /// For a rule that is asked for a convention of this kind.
 Translator translator_for(const Match& match) {
-  return dynamic_cast<const SqlConvention&>(*match.required.convention).translator(match.b.columns());
+  return dynamic_cast<const SqlConvention&>(*match.required.convention).translator(match.b);
 }
 
 template <class Op>
@@ -17,119 +22,21 @@ Rel push(Match& match, const Op& op, Ordering delivered = {}) {
   return match.b.implement(op, match.required.ordered_by(std::move(delivered)), match.required.unordered());
 }
 
-struct DividedFilter {
-  Conjuncts sent;
-  Conjuncts kept;  // Those that are not sent, and those that must be checked again.
-};
-
-// A condition that can raise is sent only behind all those before it, each of them exact. It is guarded by a copy of
-// them, so one is the most that is sent: the text would double with each. Above a join it is not sent at all, since the
-// source would test it before the join.
-DividedFilter divide(const Translator& translator, const Filter& filter) {
-  DividedFilter parts;
-  for (Expr condition : filter.where) {
-    bool may_move =
-        !condition.can_raise() || (parts.kept.empty() && std::ranges::none_of(parts.sent, &Expr::can_raise) &&
-                                   tables_read_by(logical(filter.input)).size() == 1);
-    bool has_room = parts.sent.size() < translator.dialect().max_terms();
-    std::optional<Translator::Condition> sent = may_move && has_room ? translator.condition(condition) : std::nullopt;
-    if (sent) parts.sent.push_back(condition);
-    if (!sent || sent->fidelity == Fidelity::superset) parts.kept.push_back(condition);
-  }
-  return parts;
+template <class Op>
+std::optional<Rel> push_if_exact(Match& match, const Op& op) {
+  if (find_obstacle(translator_for(match), match.b.make(op))) return std::nullopt;
+  if constexpr (std::same_as<Op, Shipment>) return match.b.implement(op, match.required.unordered(), {&enumerable()});
+  if constexpr (std::same_as<Op, Limit>) return push(match, op, op.order);
+  return push(match, op);
 }
 
-std::optional<Rel> push_filter(Match& match, const Filter& filter) {
-  Translator translator = translator_for(match);
-  bool can_go =
-      translator.is_for_execution() ? divide(translator, filter).kept.empty() : translator.is_exact(filter.where);
-  return can_go ? std::optional(push(match, filter)) : std::nullopt;
+bool keeps_input_order(Rel physical) {
+  return physical.is<Filter>() || physical.is<Prefilter>() || physical.is<KeyFilter>();
 }
 
-Rel push_prefilter(Match& match, const Prefilter& filter) { return push(match, filter); }
-
-// A constant or a copy would only be sent back with every row. A column that builds on a computed one could make the
-// source's own plan double with each projection.
-std::optional<Rel> push_project(Match& match, const Project& project) {
-  Translator translator = translator_for(match);
-  auto is_stored = [&](ColumnId column) { return match.b.columns()[column].origin != nullptr; };
-  for (const auto& [column, value] : project.computed) {
-    bool is_worthwhile =
-        !value.columns().empty() && !value.as_column() && std::ranges::all_of(value.columns().list(), is_stored);
-    if ((translator.is_for_execution() && !is_worthwhile) || !translator.operand(value)) return std::nullopt;
-  }
-  return push(match, project);
-}
-
-/// Whether the column leads an index that a join can reach: a limit on the way would hide it.
-bool leads_an_index(Rel rel, ColumnId column, const Columns& columns) {
-  rel = logical(rel);
-  if (const auto* scan = rel.as<Scan>()) {
-    return std::ranges::any_of(scan->table->indexes, [&](const Index& index) {
-      return &scan->table->columns[index.columns[0]] == columns[column].origin;
-    });
-  }
-  return !rel.is<Limit>() && std::ranges::any_of(rel.inputs(), [&](Rel input) {
-    return input.columns().contains(column) && leads_an_index(input, column, columns);
-  });
-}
-
-/// Whether the source can do better than to test every pair of rows.
-bool has_usable_key(const Join& join, const Dialect& dialect, const Columns& columns) {
-  return std::ranges::any_of(join.on, [&](Expr condition) {
-    auto pair = equated_columns(condition);
-    if (!pair || join.left.columns().contains(pair->first) == join.left.columns().contains(pair->second)) return false;
-    if (!dialect.joins_only_by_index()) return true;
-    auto [left, right] = join.left.columns().contains(pair->first) ? *pair : std::pair(pair->second, pair->first);
-    return integer_types.contains(condition[0].type().id) &&
-           (leads_an_index(join.right, right, columns) ||
-            (!join.keeps_left() && leads_an_index(join.left, left, columns)));
-  });
-}
-
-// A source tests the conditions of a join wherever it likes, so none may be able to raise.
-std::optional<Rel> push_join(Match& match, const Join& join) {
-  constexpr size_t most_tables = 16;  // Past that, a source plans poorly, and soon refuses.
-  Translator translator = translator_for(match);
-  if (join.keeps_right() && (translator.is_for_execution() || !translator.dialect().has_full_join()))
-    return std::nullopt;
-  if (translator.is_for_execution() &&
-      (std::ranges::any_of(join.on, &Expr::can_raise) || join.on.size() > translator.dialect().max_terms() ||
-       tables_read_by(match.b.make(join)).size() > most_tables ||
-       !has_usable_key(join, translator.dialect(), match.b.columns()))) {
-    return std::nullopt;
-  }
-  return translator.is_exact(join.on) ? std::optional(push(match, join)) : std::nullopt;
-}
-
-std::optional<Rel> push_aggregate(Match& match, const Aggregate& group) {
-  Translator translator = translator_for(match);
-  bool can_go =
-      std::ranges::all_of(group.keys.list(), [&](ColumnId key) { return translator.column(key).has_value(); }) &&
-      std::ranges::all_of(group.calls,
-                          [&](const AggregateCall& call) { return translator.aggregate(call).has_value(); });
-  return can_go ? std::optional(push(match, group)) : std::nullopt;
-}
-
-std::optional<Rel> push_union(Match& match, const Union& all) {
-  Translator translator = translator_for(match);
-  bool can_go =
-      std::ranges::all_of(all.reads().list(), [&](ColumnId source) { return translator.column(source).has_value(); });
-  return can_go ? std::optional(push(match, all)) : std::nullopt;
-}
-
-std::optional<Rel> push_values(Match& match, const Values& values) {
-  Translator translator = translator_for(match);
-  for (const std::vector<Expr>& row : values.rows) {
-    if (!std::ranges::all_of(row, [&](Expr value) { return translator.operand(value).has_value(); }))
-      return std::nullopt;
-  }
-  return values.rows.empty() ? std::nullopt : std::optional(push(match, values));
-}
-
-std::optional<Rel> push_limit(Match& match, const Limit& limit) {
-  if (!translator_for(match).can_sort(limit.columns(), limit.order)) return std::nullopt;
-  return push(match, limit, limit.order);
+bool regroups(Rel rel) {
+  const bool is_full_join = rel.is<Join>() && rel.as<Join>()->keeps_right();
+  return rel.is<Aggregate>() || rel.is<Window>() || is_full_join || std::ranges::any_of(rel.inputs(), regroups);
 }
 
 std::optional<Rel> push_sort(Match& match, const Subset& set) {
@@ -144,26 +51,72 @@ Rules SqlConvention::pushdown_rules() const {
   // What is kept runs in Tufa, so no limit can follow the rest into the source.
   auto push_part_of_filter = [this](Match& match, const Filter& filter) -> std::optional<Rel> {
     if (filter.input.home() != this) return std::nullopt;
-    auto [sent, kept] = divide(translator(match.b.columns()), filter);
+    auto [sent, kept] = divide(translator(match.b), filter);
     if (sent.empty() || kept.empty()) return std::nullopt;
     return match.b.implement(Filter{match.b.make(Prefilter{{filter.input, sent}}), kept}, match.required,
                              match.required);
   };
-  Rules rules{
-      rule("push_filter", push_filter, this),
-      rule("push_prefilter", push_prefilter, this),
-      rule("push_project", push_project, this),
-      rule("push_limit", push_limit, this),
+  // Only an operator that leaves few rows can make up for sending some.
+  auto ship_for_limit = [this](Match& match, const Limit& limit) {
+    const std::optional<Rel> gathered = gather_in_source(match, *this, match.b.make(limit));
+    return gathered ? std::optional(convert(match, *gathered)) : std::nullopt;
+  };
+  auto ship_for_aggregate = [this](Match& match, const Aggregate& group) -> std::optional<Rel> {
+    if (std::optional<Rel> gathered = gather_in_source(match, *this, match.b.make(group)))
+      return convert(match, *gathered);
+    const std::optional<Rel> split = dialect_.is_complete() ? std::nullopt : with_averages_split(match.b, group);
+    if (!split || !gather_in_source(match, *this, split->inputs()[0])) return std::nullopt;
+    return implement_as_it_is(match, *split->as<Project>());
+  };
+  return {
+      rule(ShipmentFailed::rule, ship_for_limit, &enumerable()),
+      rule(ShipmentFailed::rule, ship_for_aggregate, &enumerable()),
+      rule("push_shipment", push_if_exact<Shipment>, this),
+      rule("push_grouping_sets", push_if_exact<GroupingSets>, this),
+      rule("push_with", push_if_exact<With>, this),
+      rule("push_shared_scan", push_if_exact<SharedScan>, this),
+      rule("push_recursion", push_if_exact<Recursion>, this),
+      rule("push_filter", push_if_exact<Filter>, this),
+      rule("push_prefilter", push_if_exact<Prefilter>, this),
+      rule("push_key_filter", push_if_exact<KeyFilter>, this),
+      rule("push_project", push_if_exact<Project>, this),
+      rule("push_limit", push_if_exact<Limit>, this),
+      rule("push_join", push_if_exact<Join>, this),
+      rule("push_aggregate", push_if_exact<Aggregate>, this),
+      rule("push_window", push_if_exact<Window>, this),
+      rule("push_union", push_if_exact<Union>, this),
+      rule("push_values", push_if_exact<Values>, this),
       rule("push_sort", push_sort, this),
-      rule("push_join", push_join, this),
       rule("push_part_of_filter", push_part_of_filter, &enumerable()),
       ordered_scan_rule(),
   };
-  if (purpose_ == Purpose::translation) {
-    rules.insert(rules.end(), {rule("push_aggregate", push_aggregate, this), rule("push_union", push_union, this),
-                               rule("push_values", push_values, this)});
-  }
-  return rules;
+}
+
+Translator SqlConvention::translator(const Columns& columns, bool is_in_utc) const {
+  return {{dialect_, *this, purpose_, is_in_utc}, columns, check_subquery};
+}
+
+bool SqlConvention::can_run(Builder& b, Rel rel) const {
+  return purpose_ == Purpose::execution && can_run_all_of(translator(b), rel);
+}
+
+std::optional<std::string> SqlConvention::obstacle_to(Builder& b, Rel rel) const {
+  const std::optional<Obstacle> obstacle = find_obstacle(translator(b), rel);
+  return obstacle ? std::optional(describe(translator(b), *obstacle)) : std::nullopt;
+}
+
+bool SqlConvention::takes_keys(Builder& b, Expr subject) const {
+  auto looks_up = [&](const Translation& row) {
+    return row.functions == "IN" && row.fidelity != Fidelity::unchecked && row.types.contains(subject.type().id);
+  };
+  return std::ranges::any_of(dialect_.translations(), looks_up) && translator(b).operand(subject);
+}
+
+Cost SqlConvention::cost(Rel rel, double rows, Metadata& metadata) const {
+  const auto* join = rel.as<Join>();
+  const bool tests_all_pairs = join != nullptr && !has_usable_key(translator(metadata.columns(), true), *join);
+  return SourceConvention::cost(rel, rows, metadata) +
+         (tests_all_pairs ? metadata.rows(join->left) * metadata.rows(join->right) * costs::compare_rows : 0);
 }
 
 // The statement has an ORDER BY either way, so these only decide what the order is taken to cost.
@@ -177,14 +130,14 @@ std::vector<Ordering> SqlConvention::own_orders(Match& match, Rel physical) cons
 }
 
 Derivation SqlConvention::derivation(Rel physical) const {
-  return physical.is<Filter>() || physical.is<Prefilter>() ? Derivation::left : SourceConvention::derivation(physical);
+  return keeps_input_order(physical) ? Derivation::left : SourceConvention::derivation(physical);
 }
 
 std::optional<Rel> SqlConvention::pass_down(Match& match, Rel physical) const {
   const Ordering& order = match.required.order;
-  bool keeps_order = physical.is<Filter>() || physical.is<Prefilter>() || physical.is<Project>();
+  bool keeps_order = keeps_input_order(physical) || physical.is<Project>();
   if (!keeps_order && !physical.is<OrderedScan>()) return std::nullopt;
-  if (!translator(match.b.columns()).can_sort(physical.columns(), order)) return std::nullopt;
+  if (!translator(match.b).can_sort(physical.columns(), order)) return std::nullopt;
   if (!keeps_order) return SourceConvention::pass_down(match, physical);
   if (!physical.inputs()[0].columns().contains(columns_of(order))) return std::nullopt;
   Rel input = match.b.require(physical.inputs()[0], match.required);
@@ -192,9 +145,27 @@ std::optional<Rel> SqlConvention::pass_down(Match& match, Rel physical) const {
 }
 
 ReadRequest SqlConvention::request(const Converter& converter, const Columns& columns) const {
+  const Translator translator = this->translator(columns, converter.is_in_utc);
   ReadRequest request = SourceConvention::request(converter, columns);
-  request.sql = write_sql(translator(columns), columns, converter.input, converter.fetched.list());
+  request.sql = write_sql(translator, converter.input, converter.fetched.list());
+  request.regroups = regroups(converter.input);
+  for (ColumnInfo& column : request.columns) {
+    if (column.home != this) column.origin = nullptr;
+  }
   return request;
+}
+
+std::vector<std::string> SqlConvention::statements(const Converter& converter, const Columns& columns,
+                                                   const Cargo& cargo) const {
+  return write_with_cargo(translator(columns, converter.is_in_utc), converter, cargo);
+}
+
+std::vector<size_t> SqlConvention::translations_used(const Converter& converter, const Columns& columns) const {
+  std::set<size_t> used;
+  Translator translator = this->translator(columns, converter.is_in_utc);
+  translator.record_rows_in(used);
+  write_sql(translator, converter.input, converter.fetched.list());
+  return {used.begin(), used.end()};
 }
 
 }  // namespace tufa

@@ -1,12 +1,21 @@
 #pragma once
 
 #include "conventions/remote/translator.h"
+#include "conventions/source_convention.h"
 
 namespace tufa {
 
+using KeyTests = std::map<const KeyFilter*, Expr>;
+
+/// What stands for a plan's key filters and shipments in one statement. A key filter may be left out.
+struct Filling {
+  const KeyTests& tests;
+  const ShippedRows& rows;
+};
+
 /// One statement that gives the `outputs` of a plan that is wholly in one source, in the plan's order. With no outputs
-/// it selects 1. If there are `names`, the outputs get them.
-std::string write_sql(Translator translator, const Columns& columns, Rel plan, const ColumnList& outputs,
-                      std::span<const std::string> names = {});
+/// it selects 1. If there are `names`, the outputs get them. With no `filling` it has :keys and :rows, as in a plan.
+std::string write_sql(const Translator& translator, Rel plan, const ColumnList& outputs,
+                      std::span<const std::string> names = {}, const Filling* filling = nullptr);
 
 }  // namespace tufa

@@ -19,8 +19,9 @@ TablePtr DialectTarget::adopt(const Table& table) const {
 std::string DialectTarget::translate(Builder& b, const Query& query, OptimizerOptions options) const {
   append_all(options.rules, convention_.scan_rules());
   append_all(options.rules, convention_.pushdown_rules());
+  options.disabled_rules.insert(options.disabled_rules.end(), rules_for_pushdown.begin(), rules_for_pushdown.end());
   Plan plan = optimize(b, query, convention_, options);
-  return write_sql(convention_.translator(b.columns()), b.columns(), plan.rel, query.outputs, query.names);
+  return write_sql(convention_.translator(b), plan.rel, query.outputs, query.names);
 }
 
 }  // namespace tufa

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "core/lists.h"
+#include "core/types/text.h"
 
 namespace tufa {
 namespace {
@@ -11,11 +12,6 @@ namespace {
 bool is_connective(Expr expr) { return expr.kind() == ExprKind::conjunction || expr.kind() == ExprKind::disjunction; }
 
 std::string_view separator_of(Expr connective) { return connective.kind() == ExprKind::conjunction ? " AND " : " OR "; }
-
-std::string_view function_of(Expr expr) {
-  if (expr.kind() == ExprKind::call) return expr.function().name;
-  return expr.kind() == ExprKind::in_list ? "IN" : expr.kind() == ExprKind::coalesce ? "COALESCE" : "CASE";
-}
 
 bool lists(std::string_view names, std::string_view name) {
   for (size_t end = 0; end != std::string_view::npos; names.remove_prefix(std::min(end + 2, names.size()))) {
@@ -34,9 +30,43 @@ bool fits(const Translation& row, std::string_view function, const Call& call) {
     return false;
   }
   auto mentions = [&](std::string_view placeholder) { return row.sql.find(placeholder) != std::string::npos; };
-  bool takes_any_number = mentions("{all}") || mentions("{rest}") || mentions("{branches}");
-  return (takes_any_number || call.args.size() == (mentions("{1}") ? 2 : 1)) &&
-         (!mentions("{bare}") || call.args[0].column != nullptr) && (row.only_if == nullptr || row.only_if(call));
+  const bool takes_any_number = mentions("{all}") || mentions("{rest}") || mentions("{branches}") ||
+                                row.own != nullptr || row.fidelity == Fidelity::refused;
+  return (takes_any_number || call.args.size() == (mentions("{1}") || mentions("{bare1}") ? 2 : 1)) &&
+         (!mentions("{bare}") || call.args[0].column != nullptr) &&
+         (!mentions("{bare1}") || call.args[1].column != nullptr) &&
+         (row.only_if.holds == nullptr || row.only_if.holds(call));
+}
+
+// With no length, "character" would mean one of them.
+std::string name_of(Type type) { return type.has_modifier() ? type.to_string() : std::string(info(type.id).name); }
+
+std::optional<Operand::Digits> digits_of(Type type) {
+  if (integer_types.contains(type.id)) return {{type.id == TypeId::int2 ? 5 : type.id == TypeId::int4 ? 10 : 19, 0}};
+  if (type.id != TypeId::numeric || !type.has_modifier() || type.scale() < 0) return std::nullopt;
+  return {{std::max(type.precision() - type.scale(), 0), type.scale()}};
+}
+
+std::optional<Operand::Digits> digits_of(const Value& value) {
+  if (value.type().id != TypeId::numeric || value.is_null()) return digits_of(value.type());
+  const Numeric& number = value.get<Numeric>();
+  return number.is_finite()
+             ? std::optional(Operand::Digits{number.is_zero() ? 0 : std::max(number.magnitude(), 0), number.scale()})
+             : std::nullopt;
+}
+
+std::optional<Operand::Digits> digits_of(std::string_view function, const Call& call) {
+  if (call.result.id != TypeId::numeric || call.args.empty() ||
+      !std::ranges::all_of(call.args, [](const Operand& arg) { return arg.digits.has_value(); }))
+    return digits_of(call.result);
+  const auto [whole, scale] = *call.args[0].digits;
+  if (function == function_name::cast || function == "abs") return call.args[0].digits;
+  if (call.args.size() == 1 && lists("round, floor, ceil, ceiling", function)) return {{whole + 1, 0}};
+  if (call.args.size() != 2) return std::nullopt;
+  const auto [other_whole, other_scale] = *call.args[1].digits;
+  if (function == "*") return {{whole + other_whole, scale + other_scale}};
+  if (function == "+" || function == "-") return {{std::max(whole, other_whole) + 1, std::max(scale, other_scale)}};
+  return std::nullopt;
 }
 
 std::string branches_of(std::span<const Operand> args) {
@@ -54,44 +84,103 @@ std::string fill(const Translation& row, std::string_view function, const Call& 
   values.push_back(fmt::arg("branches", function == "CASE" ? branches_of(args) : ""));
   values.push_back(fmt::arg("bare", args[0].bare));
   values.push_back(fmt::arg("f", std::string(function)));
-  values.push_back(fmt::arg("type", call.result.to_string()));
+  values.push_back(fmt::arg("bare1", args.size() > 1 ? args[1].bare : ""));
+  values.push_back(fmt::arg("type", name_of(call.result)));
+  values.push_back(fmt::arg("type0", name_of(args[0].type.id)));
+  values.push_back(fmt::arg("own", row.own != nullptr ? row.own(call) : ""));
   return fmt::vformat(row.sql, values);
+}
+
+bool has_only_ascii_constants(Expr expr) {
+  const Value* value = expr.as_constant();
+  return value != nullptr ? value->is_null() || is_ascii(value->to_string())
+                          : std::ranges::all_of(expr.args(), has_only_ascii_constants);
 }
 
 }  // namespace
 
-// A source folds constants before it looks at a row, and evaluates the parts of an AND in any order.
+std::string_view function_of(Expr expr) {
+  if (expr.kind() == ExprKind::call) return expr.function().name;
+  return expr.kind() == ExprKind::in_list ? "IN" : expr.kind() == ExprKind::coalesce ? "COALESCE" : "CASE";
+}
+
+bool raises_itself(Expr expr) {
+  return expr.can_raise() && expr.kind() == ExprKind::call && expr.function().raises != Raises::never;
+}
+
+// A source folds constants before it looks at a row.
 bool Translator::may_send(Expr expr) const {
-  if (expr.as_subquery() != nullptr || expr.as_parameter()) return false;
   if (!is_for_execution()) return true;
-  if (expr.is_volatile() || expr.depth() > dialect_.max_depth()) return false;
-  if (is_connective(expr) && expr.args().size() > dialect_.max_terms()) return false;
-  return !expr.can_raise() || (dialect_.raises_alike() && !expr.columns().empty() && !is_connective(expr));
+  if (expr.is_volatile() || expr.depth() > dialect().max_depth()) return false;
+  if (is_connective(expr) && expr.args().size() > dialect().max_terms()) return false;
+  return !expr.can_raise() || !expr.is_fixed();
 }
 
 std::optional<Operand> Translator::column(ColumnId id) const {
   const ColumnInfo& about = columns_[id];
-  if (about.origin == nullptr)
-    return Operand{.type = about.type, .sql = text_of(id), .is_only_printed = !is_for_execution()};
-  std::optional<std::string> sql = dialect_.value_of(*about.origin, text_of(id));
+  const TableColumn* origin = origin_of(id);
+  Operand value{.type = about.type,
+                .sql = text_of(id),
+                .is_shipped = origin != about.origin,
+                .is_only_printed = !is_for_execution(),
+                .digits = digits_of(about.type)};
+  if (origin == nullptr) return value;
+  std::optional<std::string> sql = dialect().value_of(*origin, text_of(id));
   if (!sql) return std::nullopt;
-  return Operand{about.type,         *sql,        nullptr,
-                 about.origin,       text_of(id), about.origin->nullable || padded_.contains(id),
-                 !is_for_execution()};
+  value.bare = std::exchange(value.sql, *sql);
+  value.column = origin;
+  value.is_regrouped = regrouped_.contains(id);
+  value.may_be_null = origin->nullable || padded_.contains(id);
+  return value;
+}
+
+std::optional<std::string> Translator::group_key(ColumnId id) const {
+  std::optional<Operand> value = column(id);
+  return value ? dialect().group_key(*value) : std::nullopt;
+}
+
+bool Translator::can_group(const ColumnSet& keys) const {
+  const ColumnList ids = keys.list();
+  return std::ranges::all_of(ids, [&](ColumnId id) { return group_key(id).has_value(); }) &&
+         dialect().has_room_for(map_to_vector(ids, [&](ColumnId id) { return *column(id); }));
+}
+
+Call Translator::call_of(Expr expr, std::span<const Operand> args) const {
+  return {args, expr.type(), raises_itself(expr) && is_for_execution(), target_.is_in_utc};
 }
 
 std::optional<Operand> Translator::operand(Expr expr) const {
   if (std::optional<ColumnId> id = expr.as_column()) return column(*id);
-  if (const Value* value = expr.as_constant()) {
-    std::optional<std::string> sql = dialect_.literal(*value);
-    return sql ? std::optional(Operand{expr.type(), *sql, value}) : std::nullopt;
+  Operand result{.type = expr.type(), .constant = expr.as_constant(), .is_only_printed = !is_for_execution()};
+  std::optional<std::string> sql;
+  if (result.constant != nullptr) {
+    sql = dialect().literal(*result.constant);
+    result.digits = digits_of(*result.constant);
+  } else if (std::optional<ColumnId> parameter = expr.as_parameter()) {
+    if (texts_.contains(*parameter)) sql = text_of(*parameter);
+  } else if (std::optional<std::vector<Operand>> args = may_send(expr) ? operands(expr.args()) : std::nullopt) {
+    sql = expr.as_subquery() != nullptr ? say_subquery_(*this, *expr.as_subquery(), *args)
+          : is_connective(expr)         ? connective_value(expr, *args)
+                                        : translate(function_of(expr), call_of(expr, *args), Fidelity::exact);
+    if (sql) sql = "(" + *sql + ")";
+    result.digits = digits_of(function_of(expr), call_of(expr, *args));
   }
-  std::optional<std::vector<Operand>> args = may_send(expr) ? operands(expr.args()) : std::nullopt;
-  if (!args) return std::nullopt;
-  std::optional<std::string> sql = is_connective(expr)
-                                       ? join(*args, separator_of(expr), &Operand::sql)
-                                       : translate(function_of(expr), {*args, expr.type()}, Fidelity::exact);
-  return sql ? std::optional(Operand{expr.type(), "(" + *sql + ")"}) : std::nullopt;
+  if (!sql) return std::nullopt;
+  result.sql = std::move(*sql);
+  return result;
+}
+
+// A source evaluates the parts in any order, unless they are in a CASE. That doubles the text at each level.
+std::optional<std::string> Translator::connective_value(Expr expr, std::span<const Operand> args) const {
+  constexpr size_t deepest_doubled = 10;
+  std::string plain = join(args, separator_of(expr), &Operand::sql);
+  if (!may_fail(expr)) return plain;
+  if (expr.depth() > deepest_doubled) return std::nullopt;
+  const bool is_or = expr.kind() == ExprKind::disjunction;
+  auto decides = [&](const Operand& arg) {
+    return is_or ? "WHEN " + arg.sql + " THEN TRUE" : "WHEN NOT " + arg.sql + " THEN FALSE";
+  };
+  return fmt::format("CASE {} ELSE {} END", join(args.first(args.size() - 1), " ", decides), plain);
 }
 
 std::optional<std::vector<Operand>> Translator::operands(std::span<const Expr> exprs) const {
@@ -105,47 +194,88 @@ std::optional<std::vector<Operand>> Translator::operands(std::span<const Expr> e
 }
 
 std::optional<std::string> Translator::translate(std::string_view function, const Call& call, Fidelity fidelity) const {
-  for (const Translation& row : dialect_.translations()) {
-    Fidelity counts_as = row.fidelity == Fidelity::unchecked && !is_for_execution() ? Fidelity::exact : row.fidelity;
-    if (counts_as == fidelity && fits(row, function, call)) return fill(row, function, call);
+  auto serves = [&](Fidelity own) {
+    if (own == Fidelity::safe) return fidelity == Fidelity::exact;
+    if (call.can_raise && !dialect().raises_alike() && own != Fidelity::refused) return false;
+    const bool passes_for_exact =
+        (own == Fidelity::unchecked && !is_for_execution()) || (own == Fidelity::ascii && assumes_ascii_);
+    return fidelity == (passes_for_exact ? Fidelity::exact : own);
+  };
+  for (const Translation& row : dialect().translations()) {
+    if (!serves(row.fidelity) || !fits(row, function, call)) continue;
+    if (used_rows_ != nullptr) used_rows_->insert(&row - dialect().translations().data() + 1);
+    return fill(row, function, call);
   }
   return std::nullopt;
 }
 
-std::optional<Translator::Condition> Translator::condition(Expr expr) const {
-  if (is_connective(expr)) return connective(expr);
-  if (expr.args().empty()) {
-    std::optional<Operand> leaf = operand(expr);
-    return leaf ? std::optional(Condition{leaf->sql, Fidelity::exact}) : std::nullopt;
-  }
-  std::optional<std::vector<Operand>> args = may_send(expr) ? operands(expr.args()) : std::nullopt;
-  if (!args) return std::nullopt;
-  std::optional<std::string> exact = translate(function_of(expr), {*args, expr.type()}, Fidelity::exact);
-  std::optional<std::string> loose = translate(function_of(expr), {*args, expr.type()}, Fidelity::superset);
-  if (exact) return Condition{loose && loose != exact ? *loose + " AND " + *exact : *exact, Fidelity::exact};
-  return loose ? std::optional(Condition{*loose, Fidelity::superset}) : std::nullopt;
+std::optional<std::string> Translator::refusal(std::string_view function, std::span<const Expr> args, Type result,
+                                               bool can_raise) const {
+  const std::optional<std::vector<Operand>> said = operands(args);
+  return said ? translate(function, {*said, result, can_raise, target_.is_in_utc}, Fidelity::refused) : std::nullopt;
 }
 
-bool Translator::is_exact(const Conjuncts& conditions) const {
-  return std::ranges::all_of(conditions, [&](Expr each) {
-    std::optional<Condition> sent = condition(each);
-    return sent && sent->fidelity == Fidelity::exact;
+// Without the constants that a column cannot equal, one of which would cost the whole list its index.
+std::optional<std::vector<Operand>> Translator::possible_matches(Expr expr) const {
+  const bool looks_up = (expr.is_call_to("=") || expr.kind() == ExprKind::in_list) && expr[0].as_column();
+  const TableColumn* origin = looks_up ? origin_of(*expr[0].as_column()) : nullptr;
+  if (origin == nullptr) return operands(expr.args());
+  std::vector<Expr> args = expr.args();
+  std::erase_if(args, [&](Expr arg) {
+    return arg.as_constant() != nullptr && (arg.is_null() || !dialect().may_hold(*origin, *arg.as_constant()));
   });
+  return operands(args);
 }
 
-// FILTER becomes a CASE, since not every dialect has it and aggregates pass over NULL.
-std::optional<std::string> Translator::aggregate(const AggregateCall& call) const {
-  if (call.args.empty() && call.filter.empty()) return "count(*)";
-  std::optional<Operand> arg = call.args.empty() ? Operand{TypeId::int4, "1"} : operand(call.args[0]);
-  if (!arg || call.args.size() > 1 || !call.order.empty() || !is_exact(call.filter)) return std::nullopt;
-  if (call.distinct) arg->sql = dialect_.group_key(*arg);
-  if (!call.filter.empty()) {
-    auto sql_of = [&](Expr each) { return condition(each)->sql; };
-    arg->sql = fmt::format("CASE WHEN {} THEN {} END", join(call.filter, " AND ", sql_of), arg->sql);
+std::optional<Translator::Condition> Translator::condition(Expr expr) const {
+  if (is_connective(expr) && !may_fail(expr)) return connective(expr);
+  if (expr.args().empty() || is_connective(expr) || expr.as_subquery() != nullptr) {
+    std::optional<Operand> whole = operand(expr);
+    return whole ? std::optional(Condition{whole->sql, Fidelity::exact}) : std::nullopt;
   }
-  if (call.distinct) arg->sql.insert(0, "DISTINCT ");
-  if (call.function->name == "count") return "count(" + arg->sql + ")";
-  return translate(call.function->name, {{&*arg, 1}, call.function->result}, Fidelity::exact);
+  std::optional<std::vector<Operand>> args = may_send(expr) ? possible_matches(expr) : std::nullopt;
+  if (!args) return unless_ascii(expr);
+  if (args->size() == 1 && expr.args().size() > 1) return Condition{"FALSE", Fidelity::exact};
+  const Call call = call_of(expr, *args);
+  std::optional<std::string> exact = translate(function_of(expr), call, Fidelity::exact);
+  std::optional<std::string> loose = exact && expr.columns().intersects(regrouped_)
+                                         ? std::nullopt
+                                         : translate(function_of(expr), call, Fidelity::superset);
+  if (exact) return Condition{loose && loose != exact ? *loose + " AND " + *exact : *exact, Fidelity::exact};
+  return loose ? std::optional(Condition{*loose, Fidelity::superset}) : unless_ascii(expr);
+}
+
+std::optional<Translator::Condition> Translator::unless_ascii(Expr expr) const {
+  if (!is_for_execution() || expr.can_raise() || expr.has_subquery() || !expr.parameters().empty() ||
+      !has_only_ascii_constants(expr))
+    return std::nullopt;
+  Translator for_ascii = *this;
+  for_ascii.assumes_ascii_ = true;
+  const std::optional<Operand> test = for_ascii.operand(expr);
+  if (!test) return std::nullopt;
+  std::string sql = test->sql;
+  for (ColumnId id : expr.columns().list()) {
+    const Operand text = *column(id);
+    if (info(text.type.id).category == TypeCategory::number || datetime_types.contains(text.type.id)) continue;
+    auto measure = [&](std::string_view function) {
+      return translate(function, {{&text, 1}, TypeId::int4}, Fidelity::exact);
+    };
+    if (!text_types.contains(text.type.id) || !measure("length") || !measure("octet_length")) return std::nullopt;
+    sql += fmt::format(" OR {} <> {}", *measure("length"), *measure("octet_length"));
+  }
+  return Condition{"(" + sql + ")", Fidelity::superset};
+}
+
+bool Translator::is_exact(Expr condition) const {
+  const std::optional<Condition> sent = this->condition(condition);
+  return sent && sent->fidelity == Fidelity::exact;
+}
+
+std::optional<std::string> Translator::native_test(Expr test) const {
+  const std::optional<std::vector<Operand>> args = operands(test.args());
+  const std::optional<std::string> sql =
+      args ? translate(function_of(test), call_of(test, *args), Fidelity::native_collation) : std::nullopt;
+  return sql ? std::optional("(" + *sql + ")") : std::nullopt;
 }
 
 // An AND that loses a part keeps more rows. An OR that loses one keeps fewer, which would be wrong.
@@ -164,17 +294,17 @@ std::optional<Translator::Condition> Translator::connective(Expr expr) const {
 }
 
 bool Translator::can_sort(const ColumnSet& rows, const Ordering& order) const {
-  auto can_carry = [&](ColumnId id) {
-    return columns_[id].origin == nullptr || dialect_.sorts_rows_with(*columns_[id].origin);
-  };
-  return order.empty() || (order_by(order) && std::ranges::all_of(rows.list(), can_carry));
+  auto can_carry = [&](ColumnId id) { return origin_of(id) == nullptr || dialect().sorts_rows_with(*origin_of(id)); };
+  auto key_of = [&](const SortKey& key) { return *column(key.column); };
+  return order.empty() || (order_by(order) && dialect().has_room_for(map_to_vector(order, key_of)) &&
+                           std::ranges::all_of(rows.list(), can_carry));
 }
 
 std::optional<std::string> Translator::order_by(const Ordering& order) const {
   std::vector<std::string> keys;
   for (const SortKey& key : order) {
     std::optional<Operand> value = column(key.column);
-    std::optional<std::string> sql = value ? dialect_.sort_key(*value, key) : std::nullopt;
+    std::optional<std::string> sql = value ? dialect().sort_key(*value, key) : std::nullopt;
     if (!sql) return std::nullopt;
     keys.push_back(std::move(*sql));
   }

@@ -103,7 +103,7 @@ class IntervalParser {
     if (in_.skip(':')) return read_clock(first);
     if (in_.skip('-')) {
       Amount months = amount(sign);
-      if (first.fraction != 0 || months.fraction != 0) malformed();
+      if (first.fraction != 0 || months.fraction != 0 || in_.peek() == '-') malformed();
       if (months.whole > 11) overflow();
       add(first, "year");
       return add(months, "month");

@@ -23,6 +23,7 @@ class TimeZone {
   static TimeZone required(std::string_view text);
 
   const std::string& name() const { return name_; }
+  bool is_utc() const { return rules_ ? name_ == "UTC" || name_ == "Etc/UTC" : fixed_offset_ == 0; }
   /// For an abbreviation that stands for a zone, that zone with all its offsets.
   TimeZone whole_zone() const { return rules_ ? *named(name_) : *this; }
   int offset_at(TimestampTz instant) const;

@@ -36,3 +36,4 @@ SELECT extract(hour FROM date '2020-01-01')
 SELECT date_trunc('fortnight', now())
 SELECT now() AT TIME ZONE 'Mars/Olympus'
 SELECT (i / (10::numeric ^ 131071))::int FROM generate_series(8 * (10::numeric ^ 131071), 9 * (10::numeric ^ 131071), 10::numeric ^ 131071) a(i)
+SELECT interval '2024-02-29'

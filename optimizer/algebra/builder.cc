@@ -4,18 +4,27 @@
 
 #include "core/error.h"
 #include "core/keys.h"
+#include "core/lists.h"
 
 namespace tufa {
-namespace {
-
-const Convention* home_of(Rel rel) {
-  if (const Scan* scan = rel.as<Scan>()) return scan->table->convention;
-  if (const Subset* subset = rel.as<Subset>()) return subset->representative.home();
-  const Convention* home = rel.inputs().empty() ? nullptr : rel.inputs()[0].home();
-  return std::ranges::all_of(rel.inputs(), [&](Rel input) { return input.home() == home; }) ? home : nullptr;
+void Builder::derive_home(Rel::Node& node) {
+  const Rel rel(&node);
+  if (rel.is<Scan>() || rel.is<Shipment>()) {
+    node.reads_tables = true;
+    node.only_source = rel.is<Scan>() ? rel.as<Scan>()->table->convention : rel.as<Shipment>()->destination;
+    return;
+  }
+  for (Rel input : rel.is<Subset>() ? std::vector{logical(rel)} : rel.inputs()) {
+    node.shared_rows |= input.node_->shared_rows;
+    if (!input.reads_tables()) continue;
+    const bool agrees = !std::exchange(node.reads_tables, true) || node.only_source == input.node_->only_source;
+    node.only_source = agrees ? input.node_->only_source : nullptr;
+  }
+  if (const auto* read = rel.as<SharedScan>()) node.shared_rows.add(read->shared);
+  if (const auto* with = rel.as<With>()) node.shared_rows = node.shared_rows - ColumnSet::of(with->shared);
+  if (const auto* recursion = rel.as<Recursion>())
+    node.shared_rows = node.shared_rows - ColumnSet::of(recursion->shared);
 }
-
-}  // namespace
 
 Rel Builder::intern(std::unique_ptr<Operator> op, Traits traits) {
   Rel::Node node{.op = std::move(op), .traits = std::move(traits), .id = nodes_.size()};
@@ -28,19 +37,19 @@ Rel Builder::intern(std::unique_ptr<Operator> op, Traits traits) {
     node.inputs.push_back(*input);
     hash = mix_hash(hash, input->id());
   }
-  node.home = home_of(Rel(&node));
 
   for (auto [entry, end] = nodes_by_hash_.equal_range(hash); entry != end; ++entry) {
     Rel known = entry->second;
     if (known.traits() == node.traits && known.op().equals(*node.op)) return known;
   }
+  derive_home(node);
   return nodes_by_hash_.emplace(hash, &nodes_.emplace_back(std::move(node)))->second;
 }
 
 Rel Builder::scan(TablePtr table, std::string_view alias) {
   ColumnList outputs;
   for (const TableColumn& column : table->columns) {
-    outputs.push_back(new_column({fmt::format("{}.{}", alias, column.name), column.type, &column}));
+    outputs.push_back(new_column({fmt::format("{}.{}", alias, column.name), column.type, &column, table->convention}));
   }
   return make(Scan{std::move(table), std::move(outputs)});
 }
@@ -97,6 +106,21 @@ Rel Builder::with_exprs(Rel rel, const std::function<Expr(Expr)>& change) {
   std::unique_ptr<Operator> op = rel.op().clone();
   for (Expr* slot : op->expr_slots()) *slot = change(*slot);
   return intern(std::move(op), rel.traits());
+}
+
+Rel Builder::with_subqueries(Rel rel, const std::function<Subquery(Subquery)>& change) {
+  std::unordered_map<Expr, Expr> changed;
+  auto apply = [&](Expr expr) {
+    return replace(expr,
+                   [&](Expr part) { return changed.contains(part) ? std::optional(changed.at(part)) : std::nullopt; });
+  };
+  for (Expr expr : subqueries_in(rel.op())) {
+    const Subquery& before = *expr.as_subquery();
+    Subquery after = change(before);
+    if (after.rel != before.rel || after.value != before.value)
+      changed.emplace(expr, subquery(std::move(after), map_to_vector(expr.args(), apply)));
+  }
+  return changed.empty() ? rel : with_exprs(rel, apply);
 }
 
 Rel Builder::require(Rel rel, Traits traits) { return make(Subset{logical(rel)}, std::move(traits)); }

@@ -59,9 +59,12 @@ class Builder : public ExprBuilder {
   Rel narrowed(Rel rel, const ColumnSet& wanted);
   /// With each of the operator's own expressions changed.
   Rel with_exprs(Rel rel, const std::function<Expr(Expr)>& change);
+  /// With each subquery in those expressions changed.
+  Rel with_subqueries(Rel rel, const std::function<Subquery(Subquery)>& change);
 
  private:
   Rel intern(std::unique_ptr<Operator> op, Traits traits);
+  static void derive_home(Rel::Node& node);
 
   std::deque<Rel::Node> nodes_;
   std::unordered_multimap<uint64_t, Rel> nodes_by_hash_;

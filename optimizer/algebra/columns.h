@@ -19,6 +19,7 @@
 namespace tufa {
 
 struct TableColumn;
+class Convention;
 
 /// Names a column throughout one query, so that moving an operator renumbers nothing.
 enum class ColumnId : uint32_t {};
@@ -56,6 +57,7 @@ struct ColumnInfo {
   std::string name;  // For plans, where it may be qualified: "o.total".
   Type type;
   const TableColumn* origin = nullptr;  // Set if a scan makes the column.
+  const Convention* home = nullptr;     // That scan's.
 };
 
 /// All the columns of one query.

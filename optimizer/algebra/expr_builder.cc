@@ -18,6 +18,14 @@ bool is_safe_divisor(const Value& divisor) {
   return divisor.integer() != 0 && divisor.integer() != -1;
 }
 
+bool extracts_a_date_field(const Function& function, std::span<const Expr> args) {
+  if ((function.name != "extract" && function.name != "date_part") || args[0].as_constant() == nullptr ||
+      args[0].is_null())
+    return false;
+  constexpr std::array<std::string_view, 7> fields{"year", "quarter", "month", "week", "day", "dow", "doy"};
+  return datetime_types.contains(args[1].type().id) && contains(fields, args[0].as_constant()->get<Text>());
+}
+
 bool call_can_raise(const Function& function, std::span<const Expr> args) {
   const Value* second = args.size() == 2 ? args[1].as_constant() : nullptr;
   switch (function.raises) {
@@ -26,7 +34,7 @@ bool call_can_raise(const Function& function, std::span<const Expr> args) {
     case Raises::for_some_patterns: return second == nullptr || second->get<Text>().ends_with('\\');
     case Raises::sometimes: break;
   }
-  return true;
+  return !extracts_a_date_field(function, args);
 }
 
 void derive_properties(Expr::Node& node) {

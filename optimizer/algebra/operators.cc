@@ -35,8 +35,13 @@ std::vector<Expr> Operator::exprs() const {
   return map_to_vector(const_cast<Operator*>(this)->expr_slots(), [](const Expr* slot) { return *slot; });
 }
 
+ColumnSet Scan::columns() const {
+  return ColumnSet(outputs) | ColumnSet(map_to_vector(native_tests, &Assignment::column));
+}
+
 void Scan::narrow(const ColumnSet& wanted) {
   std::erase_if(outputs, [&](ColumnId column) { return !wanted.contains(column); });
+  std::erase_if(native_tests, [&](const Assignment& test) { return !wanted.contains(test.column); });
 }
 
 std::string Scan::describe(const Columns& /*names*/) const { return table->source + "." + table->name; }

@@ -14,8 +14,10 @@ struct Scan {
   static constexpr std::string_view name = "Scan";
   TablePtr table;
   ColumnList outputs;
+  /// Tests of a column against constants that only the source can make, since they go by its own collations.
+  std::vector<Assignment> native_tests;
 
-  ColumnSet columns() const { return ColumnSet(outputs); }
+  ColumnSet columns() const;
   static ColumnSet reads() { return {}; }
   void narrow(const ColumnSet& wanted);
   std::string describe(const Columns& names) const;
@@ -52,6 +54,35 @@ struct Filter {
 /// Keeps every row that passes, and maybe others. A filter above it has the last word.
 struct Prefilter : Filter {
   static constexpr std::string_view name = "Prefilter";
+};
+
+/// Keeps every row that can meet one condition of a join above it, and maybe others. The join says, as it runs, which
+/// values its other input has for that condition.
+struct KeyFilter {
+  static constexpr std::string_view name = "KeyFilter";
+  Rel input;
+  Expr condition;  // Its first argument is of this input's side.
+  Expr subject;    // That argument, in this input's columns.
+  double share;    // Of the rows, that it is expected to keep.
+
+  ColumnSet columns() const { return input.columns(); }
+  ColumnSet reads() const { return subject.columns(); }
+  std::string describe(const Columns& names) const { return condition.to_string(names); }
+  bool operator==(const KeyFilter&) const = default;
+};
+
+/// The input's rows, sent into a source that does not hold them.
+struct Shipment {
+  static constexpr std::string_view name = "Shipment";
+  Rel input;
+  const Convention* destination;
+  ColumnSet sent;
+
+  ColumnSet columns() const { return sent; }
+  ColumnSet reads() const { return sent; }
+  void narrow(const ColumnSet& wanted) { sent = sent & wanted; }
+  std::string describe(const Columns& names) const { return names.names(sent.list()); }
+  bool operator==(const Shipment&) const = default;
 };
 
 struct Project {

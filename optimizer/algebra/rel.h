@@ -68,7 +68,9 @@ class Rel {
     const OperatorKind* kind = nullptr;
     std::vector<Rel> inputs;
     ColumnSet columns;
-    const Convention* home = nullptr;
+    bool reads_tables = false;
+    const Convention* only_source = nullptr;
+    ColumnSet shared_rows;  // The names of those that it reads and does not make.
     size_t id = 0;
   };
 
@@ -88,14 +90,17 @@ class Rel {
   const Traits& traits() const { return node_->traits; }
   const std::vector<Rel>& inputs() const { return node_->inputs; }
   const ColumnSet& columns() const { return node_->columns; }
-  /// The convention of the one source that holds every table read here, if there is such a source.
-  const Convention* home() const { return node_->home; }
+  bool reads_tables() const { return node_->reads_tables; }
+  /// The convention of the one source that holds all that is read here, if there is such a source.
+  const Convention* home() const { return node_->shared_rows.empty() ? node_->only_source : nullptr; }
   /// Counts up in the order that nodes were made, so it is the same on every run.
   size_t id() const { return node_->id; }
 
   bool operator==(const Rel&) const = default;
 
  private:
+  friend class Builder;
+
   const Node* node_;
 };
 

@@ -13,7 +13,7 @@ void add_subqueries(Expr expr, std::vector<Expr>& found) {
 }
 
 void add_dependencies(Rel rel, Dependencies& all) {
-  for (Rel input : rel.inputs()) add_dependencies(input, all);
+  for (Rel input : rel.inputs()) add_dependencies(logical(input), all);
   for (Expr expr : rel.op().exprs()) {
     all.parameters |= expr.parameters();
     all.is_volatile |= expr.is_volatile();

@@ -53,6 +53,8 @@ struct Table {
   std::optional<double> rows;
   const Convention* convention = nullptr;  // Where it can be scanned.
   std::vector<Index> indexes;
+  std::optional<size_t> max_statement_bytes;  // That its source takes.
+  bool compares_text_natively = false;
 };
 
 using TablePtr = std::shared_ptr<const Table>;

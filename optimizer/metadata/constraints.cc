@@ -57,7 +57,7 @@ std::vector<Rel> intact_inputs(Rel rel) {
   }
   if (const auto* with = rel.as<With>()) return {with->right};
   bool is_known = rel.is<Join>() || rel.is<Filter>() || rel.is<Prefilter>() || rel.is<Project>() || rel.is<Limit>() ||
-                  rel.is<Aggregate>() || rel.is<Window>();
+                  rel.is<Aggregate>() || rel.is<Window>() || rel.is<KeyFilter>();
   return is_known ? rel.inputs() : std::vector<Rel>();
 }
 

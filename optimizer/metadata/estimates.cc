@@ -30,10 +30,20 @@ double rows_for_each(JoinKind kind, double matches) {
   return kind == JoinKind::inner ? matches : std::max(1.0, matches);
 }
 
+/// The rows at the place where the column is made, before any filter.
+double rows_at_origin(Metadata& metadata, ColumnId column, Rel rel) {
+  for (Rel input : logical(rel).inputs()) {
+    if (input.columns().contains(column)) return rows_at_origin(metadata, column, input);
+  }
+  return metadata.rows(rel);
+}
+
 double group_count(Metadata& metadata, const ColumnSet& keys, Rel input) {
   if (metadata.is_unique(input, keys)) return metadata.rows(input);
   double groups = 1;
-  for (ColumnId key : keys.list()) groups *= metadata.distinct_values(input, key).value_or(guessed_distinct_values);
+  for (ColumnId key : keys.list())
+    groups *= metadata.distinct_values(input, key)
+                  .value_or(std::min(guessed_distinct_values, rows_at_origin(metadata, key, input)));
   return std::min(groups, metadata.rows(input));
 }
 
@@ -45,14 +55,6 @@ double join_group_rows(Metadata& metadata, const JoinGroup& group) {
     log_rows += std::log(rows_for_each(group.roles[i].kind, matches));
   }
   return std::exp(log_rows);
-}
-
-/// The rows at the place where the column is made, before any filter.
-double rows_at_origin(Metadata& metadata, ColumnId column, Rel rel) {
-  for (Rel input : logical(rel).inputs()) {
-    if (input.columns().contains(column)) return rows_at_origin(metadata, column, input);
-  }
-  return metadata.rows(rel);
 }
 
 double equality_selectivity(Metadata& metadata, const ColumnSet& reads, bool is_against_a_constant,
@@ -116,6 +118,7 @@ class Estimates final : public MetadataProvider {
       return std::max(metadata.rows(join->left) * rows_for_each(join->kind, matches),
                       join->keeps_right() ? metadata.rows(join->right) : 0);
     }
+    if (const auto* filter = rel.as<KeyFilter>()) return metadata.rows(filter->input) * filter->share;
     if (const auto* with = rel.as<With>()) return metadata.rows(with->right);
     if (const auto* scan = rel.as<SharedScan>()) return metadata.rows(scan->like);
     if (const auto* recursion = rel.as<Recursion>())
@@ -158,8 +161,11 @@ class Estimates final : public MetadataProvider {
     if (condition.is_call_to(function_name::like)) return guessed_pattern;
 
     auto equal = [&] {
-      return equality_selectivity(metadata, condition.columns(),
-                                  condition[0].columns().empty() || condition[1].columns().empty(), inputs);
+      const bool is_against_a_constant = condition[0].columns().empty() || condition[1].columns().empty();
+      const double share = equality_selectivity(metadata, condition.columns(), is_against_a_constant, inputs);
+      // A function of a column may have far fewer values than the column.
+      const bool is_computed = is_against_a_constant && !ordered_column(condition[0]) && !ordered_column(condition[1]);
+      return is_computed ? std::max(share, 1 / guessed_distinct_values) : share;
     };
     if (condition.kind() == ExprKind::in_list) return equal() * static_cast<double>(condition.args().size() - 1);
     if (is_equality(condition)) return equal();
@@ -174,6 +180,10 @@ class Estimates final : public MetadataProvider {
       std::optional<double> before = metadata.distinct_values(filter->input, column);
       if (metadata.equalities(rel).is_constant(column)) return 1;
       return before ? std::optional(std::max(1.0, *before * metadata.selectivity(own, rel.inputs()))) : std::nullopt;
+    }
+    if (const auto* filter = rel.as<KeyFilter>(); filter != nullptr && filter->reads().contains(column)) {
+      std::optional<double> before = metadata.distinct_values(filter->input, column);
+      return before ? std::optional(std::max(1.0, *before * filter->share)) : std::nullopt;
     }
     if (const auto* scan = rel.as<SharedScan>()) {
       return metadata.distinct_values(scan->like,

@@ -19,6 +19,10 @@ Rules union_rules();
 Rules lateral_guard_rules();
 Rules inference_rules();
 Rules limit_copying_rules();
+Rules conditional_sum_rules();
+Rules partial_aggregate_rules();
+/// Simplifies the subqueries that stay, since a source is sent them as they are.
+Rules leftover_subquery_rules();
 
 /// These need to know which columns are used above, so they run top down.
 Rules redundancy_rules();

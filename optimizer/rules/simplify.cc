@@ -81,9 +81,7 @@ std::optional<Neighbour> neighbour_in(ExprBuilder& b, TypeId type, Expr constant
 
 // `id::numeric < 1.7` becomes `id < 2`, for which a source can use an index.
 Expr simplify_comparison(ExprBuilder& b, Expr call) {
-  if (is_constant(call[0]) && !is_constant(call[1])) {
-    return simplify(b, b.call(comparison_of(call).mirrored, {call[1], call[0]}));
-  }
+  if (is_constant(call[0]) && !is_constant(call[1])) return simplify(b, mirrored(b, call));
   std::optional<Expr> operand = widened_operand(call[0]);
   std::optional<Neighbour> bound = operand ? neighbour_in(b, operand->type().id, call[1]) : std::nullopt;
   if (!bound) return call;
@@ -106,12 +104,23 @@ Expr simplify_negation(ExprBuilder& b, Expr negation) {
   return simplify(b, condition.kind() == ExprKind::conjunction ? b.disjunction(negated) : b.conjunction(negated));
 }
 
+// Sources know how to use an index for LIKE.
+Expr as_pattern_match(ExprBuilder& b, Expr starts_with) {
+  std::string pattern;
+  for (char c : starts_with[1].as_constant()->get<Text>()) {
+    if (c == '%' || c == '_' || c == '\\') pattern += '\\';
+    pattern += c;
+  }
+  return simplify(b, b.call(function_name::like, {starts_with[0], b.constant(Value::of(pattern + "%", TypeId::text))}));
+}
+
 Expr simplify_call(ExprBuilder& b, Expr call) {
   if (call.is_call_to(function_name::relabel)) return call[0];
   if (call.is_call_to(function_name::field) && call[0].is_call_to(function_name::row) && !call.is_volatile()) {
     return call[0][call[1].as_constant()->integer() + 1];
   }
   if (std::optional<Expr> folded = fold(b, call)) return *folded;
+  if (call.is_call_to("starts_with") && is_constant(call[1])) return as_pattern_match(b, call);
   if (call.is_comparison()) return simplify_comparison(b, call);
   if (call.is_call_to(function_name::is_distinct) || call.is_call_to(function_name::is_not_distinct)) {
     return is_constant(call[0]) ? b.with_args(call, {call[1], call[0]}) : call;
@@ -211,6 +220,10 @@ Expr simplify(ExprBuilder& b, Expr expr) {
     case ExprKind::subquery: break;
   }
   return expr;
+}
+
+Expr mirrored(ExprBuilder& b, Expr comparison) {
+  return b.call(comparison_of(comparison).mirrored, {comparison[1], comparison[0]});
 }
 
 Value evaluate(ExprBuilder& b, Expr expr) {

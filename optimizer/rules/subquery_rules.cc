@@ -4,6 +4,7 @@
 #include "optimizer/metadata/metadata.h"
 #include "optimizer/rules/decorrelate.h"
 #include "optimizer/rules/rules.h"
+#include "optimizer/rules/simplify.h"
 
 // A subquery becomes a join below the operator that has it. One that is left where it is runs in Tufa, over buffered
 // inputs, for those rows that need it. That is so where it is volatile, or where a join would add its errors to rows
@@ -53,7 +54,7 @@ class Unnesting {
     if (!is_negated) return join(JoinKind::semi, value_ ? *value_ : Conjuncts());
     if (!value_) return join(JoinKind::anti);
     // A NULL on either side keeps NOT IN from being true, and that cannot be hashed. Alone, the subquery can be.
-    if (!is_correlated()) return std::nullopt;
+    if (!is_correlated()) return as_anti_join_with_checks();
     return join(JoinKind::anti, b_.call(function_name::is_distinct, {*value_, b_.boolean(false)}));
   }
 
@@ -84,6 +85,25 @@ class Unnesting {
  private:
   bool is_correlated() const {
     return Dependencies::of(inner_).parameters.intersects(ColumnSet(map_to_vector(arguments_, &Assignment::column)));
+  }
+
+  /// For NOT IN over many rows of one source: an anti join can send it keys, or run there. Two more looks at the rows
+  /// tell whether one is NULL, and whether there are any, since a NULL is not in an empty set.
+  std::optional<Rel> as_anti_join_with_checks() {
+    constexpr double many_rows = 10'000;
+    const Expr test = *value_;
+    const Dependencies needs = Dependencies::of(inner_);
+    const bool is_plain = test.is_call_to("=") && test[0].columns().empty() && test[1].parameters().empty() &&
+                          !test.can_raise() && !test.has_subquery();
+    if (!is_plain || needs.can_raise || !needs.parameters.empty() || inner_.home() == nullptr ||
+        !inner_.home()->takes_keys(b_, test[1]) || match_.metadata.rows(inner_) < many_rows)
+      return std::nullopt;
+    const std::optional<Rel> joined = join(JoinKind::anti, test);
+    if (!joined) return std::nullopt;
+    auto is_empty = [&](Rel rel) { return b_.negation(b_.subquery({Kind::exists, rel}, {})); };
+    const Expr is_known = b_.call(function_name::is_not_null, {b_.substitute(test[0], arguments_)});
+    return b_.filter(*joined, b_.conjunction({is_empty(b_.filter(inner_, b_.call(function_name::is_null, {test[1]}))),
+                                              b_.disjunction({is_known, is_empty(inner_)})}));
   }
 
   Rel with_values(Rel rel, std::span<const Assignment> values) {
@@ -241,13 +261,42 @@ Rel guard_laterals(Builder& b, const Filter& filter) {
   return b.filter(filter_laterals(b, filter.input, safe), filter.where);
 }
 
+// Or the subquery would be asked about every pair. Below a join, it also sees the rows that have no match.
+std::optional<Rel> lateral_before_join(Builder& b, const Lateral& lateral, const Join& join) {
+  if (join.kind != JoinKind::inner || lateral.subquery.can_raise() || lateral.subquery.is_volatile())
+    return std::nullopt;
+  Join result = join;
+  Rel& side = join.left.columns().contains(lateral.reads()) ? result.left : result.right;
+  if (!side.columns().contains(lateral.reads())) return std::nullopt;
+  side = b.make(Lateral{side, lateral.subquery, lateral.outputs, lateral.keeps_unmatched});
+  return b.make(result);
+}
+
 std::optional<Rel> unnest_lateral(Match& match, const Lateral& lateral) {
   if (!may_unnest(lateral.subquery, lateral.input, false)) return std::nullopt;
   return Unnesting(match, lateral.input, lateral.subquery, lateral.outputs)
       .join(lateral.keeps_unmatched ? JoinKind::left : JoinKind::inner);
 }
 
+template <class Op>
+Rel simplify_subqueries(Match& match, const Op& op) {
+  return match.b.with_subqueries(match.b.make(op), [&](Subquery query) {
+    if (query.value) query.value = simplify(match.b, *query.value);
+    if (query.kind == Kind::exists) query.rel = match.b.limit(query.rel, {}, 0, 1);
+    query.rel = rewrite(match.b, match.metadata, query.rel, query.outputs(),
+                        {{{}, MatchOrder::top_down, Repeat::once},
+                         {simplify_rules()},
+                         {leftover_subquery_rules(), MatchOrder::bottom_up, Repeat::once}});
+    return query;
+  });
+}
+
 }  // namespace
+
+Rules leftover_subquery_rules() {
+  return {rule("simplify_subqueries_in_filter", simplify_subqueries<Filter>),
+          rule("simplify_subqueries_in_project", simplify_subqueries<Project>)};
+}
 
 Rules lateral_guard_rules() { return {rule("guard_laterals", guard_laterals)}; }
 
@@ -259,6 +308,7 @@ Rules subquery_rules() {
       rule("unnest_in_aggregate", unnest_in<Aggregate>),
       rule("unnest_in_grouping_sets", unnest_in<GroupingSets>),
       rule("unnest_in_expand", unnest_in<Expand>),
+      rule("lateral_before_join", lateral_before_join),
       rule("unnest_lateral", unnest_lateral),
   };
 }

@@ -157,6 +157,13 @@ Plan Memo::best_plan(const Goal& goal) const {
     inputs.push_back(plan.rel);
     estimate.inputs.push_back(std::move(plan.estimate));
   }
+  const Set& set = find(goal.subset);
+  auto is_its_split = [&](Rel rel) {
+    return rel.is<Join>() && !inputs.empty() &&
+           std::ranges::count(rel.inputs(), inputs[0].columns(), &Rel::columns) > 0;
+  };
+  const auto split = std::ranges::find_if(set.logical, is_its_split);
+  estimate.logical = split != set.logical.end() ? *split : set.representative;
   return {b_.with_inputs(goal.winner->rel, inputs), std::move(estimate)};
 }
 

@@ -156,7 +156,7 @@ void read_server(const Entry& server, Config& config) {
 }
 
 SourceConfig read_source(const Entry& table, SourceConfig source, std::span<const AdapterKind> kinds) {
-  std::vector<std::string> keys{"adapter", "url", "max_connections", "catalog_ttl"};
+  std::vector<std::string> keys{"adapter", "url", "max_connections", "catalog_ttl", "text_comparison"};
   if (std::optional<Entry> adapter = table.find("adapter")) {
     source.adapter = adapter->text();
     adapter->check([&] { adapter_named(source.adapter, kinds); });
@@ -178,6 +178,11 @@ SourceConfig read_source(const Entry& table, SourceConfig source, std::span<cons
     if (entry.name() == "max_connections") source.max_connections = entry.integer(1, most_connections);
     if (entry.name() == "catalog_ttl")
       source.catalog_ttl = entry.or_fail(parse_duration(entry.text()), R"(a time such as "1min")");
+    if (entry.name() == "text_comparison") {
+      const bool is_native = entry.text() == "native";
+      source.compares_text_natively = entry.or_fail(
+          is_native || entry.text() == "bytes" ? std::optional(is_native) : std::nullopt, R"("bytes" or "native")");
+    }
     if (contains(options, entry.name())) source.options[entry.name()] = entry.text();
   }
   return source;

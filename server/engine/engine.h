@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 
 #include "adapters/source.h"
@@ -28,6 +29,8 @@ class Engine {
   std::vector<std::string> rule_names() const;
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
   const std::vector<View>& views() const { return views_; }
+  /// Counts up from 1.
+  uint64_t next_query_id() { return ++query_count_; }
 
  private:
   std::vector<AdapterKind> kinds_;
@@ -35,6 +38,7 @@ class Engine {
   std::deque<Source> sources_;
   std::vector<View> views_;
   std::shared_ptr<MemoryPool> memory_;
+  std::atomic<uint64_t> query_count_ = 0;
 };
 
 }  // namespace tufa

@@ -48,7 +48,10 @@ Result Session::execute(const Statement& statement, std::span<const Value> param
 Result Session::execute(const QueryMaker& make, const Cancellation& cancellation) {
   std::unique_ptr<QueryRun> run = begin(make, nullptr, cancellation);
   std::vector<ResultColumn> columns = run->columns();
-  return {"SELECT", std::move(columns), std::move(run), settings_.time_zone};
+  const QueryRun& query = *run;
+  return {"SELECT",       std::move(columns),
+          std::move(run), settings_.time_zone,
+          query.id(),     [&query] { return query.traffic(); }};
 }
 
 Statement Session::prepare(std::string_view sql) {
@@ -68,26 +71,30 @@ Statement Session::prepare(std::string_view sql) {
 Session::Explanation Session::explain(const ExplainStatement& statement, std::span<const Value> parameters,
                                       const Cancellation& cancellation) {
   std::unique_ptr<QueryRun> run = begin(from_sql(statement.select, parameters), &statement, cancellation);
-  return {run->explanation(), run->columns()};
+  return {run->explanation(statement), run->columns()};
 }
 
 Session::Explanation Session::explain(const QueryMaker& make, const ExplainOptions& options) {
   const ExplainStatement statement{.options = options};
   std::unique_ptr<QueryRun> run = begin(make, &statement, {});
-  return {run->explanation(), run->columns()};
+  return {run->explanation(statement), run->columns()};
 }
 
 std::unique_ptr<QueryRun> Session::begin(const QueryMaker& make, const ExplainStatement* explain,
                                          Cancellation cancellation) {
   if (settings_.statement_timeout.count() > 0) cancellation = cancellation.with_timeout(settings_.statement_timeout);
-  for (bool is_first_try = true;; is_first_try = false) {
-    auto run = std::make_unique<QueryRun>(engine_, settings_, views_.all(), cancellation);
+  const uint64_t id = engine_->next_query_id();
+  Settings settings = settings_;
+  for (bool has_fresh_catalog = false;;) {
+    auto run = std::make_unique<QueryRun>(engine_, settings, views_.all(), cancellation, id);
     try {
       run->plan(make, explain);
-      if (explain == nullptr) run->start();
+      if (explain == nullptr || explain->analyzes) run->start();
       return run;
+    } catch (const ShipmentFailed&) {
+      settings.disabled_rules.emplace_back(ShipmentFailed::rule);
     } catch (const SqlError& error) {
-      if (!is_first_try || !run->blames_catalog(error)) throw;
+      if (std::exchange(has_fresh_catalog, true) || !run->blames_catalog(error)) throw;
     }
   }
 }

@@ -40,7 +40,7 @@ class Session {
   Explanation explain(const QueryMaker& make, const ExplainOptions& options = {});
 
  private:
-  /// Plans the query, and starts it unless it is to be explained.
+  /// Plans the query, and starts it unless it is only to be explained.
   std::unique_ptr<QueryRun> begin(const QueryMaker& make, const ExplainStatement* explain, Cancellation cancellation);
   /// Throws unless the rules that the settings turn off all exist.
   void check_rule_names(const Settings& settings) const;

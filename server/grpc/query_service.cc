@@ -38,6 +38,12 @@ void execute(PreparedCall prepared, const Cancellation& cancellation, StreamingC
   }
   v1::Summary& summary = *response.mutable_summary();
   summary.set_row_count(rows);
+  summary.set_query_id(result.query_id);
+  const Traffic traffic = result.traffic();
+  summary.set_source_rows(traffic.rows);
+  summary.set_source_bytes(traffic.bytes);
+  summary.set_source_round_trips(traffic.round_trips);
+  summary.set_source_microseconds(traffic.time.count());
   summary.set_elapsed_microseconds((Cancellation::Clock::now() - start) / std::chrono::microseconds(1));
   call.write(response);
 }
