@@ -12,6 +12,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 include(cmake/dependencies.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/targets.cmake)
 
 # Each folder depends only on those above it.
@@ -22,10 +23,14 @@ add_subdirectory(conventions)
 add_subdirectory(adapters)
 add_subdirectory(proto)
 add_subdirectory(server)
+add_subdirectory(fuzz)
 
 include(cmake/install.cmake)
 
-# Built here only so that lint sees it. The tests build it against the installed libraries.
+# Built here only so that lint sees them. The tests build them as a user would.
 add_executable(library_example EXCLUDE_FROM_ALL examples/library/main.cc)
 target_compile_options(library_example PRIVATE ${TUFA_WARNINGS})
 target_link_libraries(library_example PRIVATE tufa::engine)
+add_executable(grpc_example EXCLUDE_FROM_ALL examples/grpc/client.cc)
+target_compile_options(grpc_example PRIVATE ${TUFA_WARNINGS})
+target_link_libraries(grpc_example PRIVATE tufa::proto)

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "adapters/listing.h"
 #include "conventions/source_convention.h"
 
 // What a kind of source has to provide. Only a schema and a scan are compulsory.
@@ -17,6 +18,9 @@ namespace tufa {
 class Dialect;
 
 struct SourceConfig {
+  /// What `password_file` holds now, if there is one. Throws SQLSTATE 08001 if it cannot be read.
+  std::optional<std::string> password() const;
+
   std::string name;
   std::string adapter;
   std::string url;
@@ -25,6 +29,9 @@ struct SourceConfig {
   std::map<std::string, std::string> options;  // The keys that only this adapter has.
   std::filesystem::path base_directory;        // Where relative paths start.
   bool compares_text_natively = false;
+  std::filesystem::path password_file;
+  size_t max_waiting = 1000;  // Queries, for a connection.
+  std::chrono::milliseconds wait_timeout = std::chrono::seconds(30);
 };
 
 /// What has passed between Tufa and a server.
@@ -46,6 +53,13 @@ class Connection {
   virtual std::vector<std::string> table_names(const std::string& schema) = 0;
   /// Fills in what it knows of a table whose names are set. It may set the table's schema and convention too.
   virtual void describe(Table& table) = 0;
+  /// For each table, a text that changes whenever anything does that a plan may rely on: a column's type, collation
+  /// or NOT NULL, or a unique key. It is asked before each query reads, so it should be quick.
+  virtual std::vector<std::string> versions(std::span<const TablePtr> tables) { return {tables.size(), ""}; }
+  /// Throws SQLSTATE HV021 unless each is as it was described.
+  void check_versions(std::span<const TablePtr> tables);
+  /// All tables of the source's own schema. As it stands it describes each, so a remote source should do better.
+  virtual Listing list();
   /// The stream ends only with proof that it is complete. It is destroyed before the next call and before `request`.
   virtual StreamPtr read(const ReadRequest& request) = 0;
 
@@ -68,7 +82,10 @@ class Adapter {
   virtual ~Adapter() = default;
 
   virtual const SourceConvention& convention() const = 0;
-  /// Throws SQLSTATE 08001. The connection does not outlive the adapter.
+  /// What `Connection::schema_names` calls the source's own schema, if it lists any.
+  virtual std::string own_schema() const { return ""; }
+  /// Throws SQLSTATE 28P01 if the password is refused, and otherwise 08001. The connection does not outlive the
+  /// adapter.
   virtual std::unique_ptr<Connection> connect() const = 0;
 };
 

@@ -1,6 +1,6 @@
 #include "adapters/pool.h"
 
-#include "core/error.h"
+#include <absl/cleanup/cleanup.h>
 
 namespace tufa {
 
@@ -9,43 +9,111 @@ size_t Pool::in_use() const {
   return in_use_;
 }
 
-Lease::Lease(std::shared_ptr<Pool> pool, const Cancellation& cancellation) : pool_(std::move(pool)) {
-  constexpr std::chrono::seconds patience(30);
-  std::unique_lock lock(pool_->mutex_);
-  auto has_room = [&] { return pool_->in_use_ < pool_->limit_; };
-  if (!cancellation.wait(pool_->returned_, lock, has_room, Cancellation::Clock::now() + patience)) {
-    throw SqlError(sqlstate::too_many_connections, R"(source "{}" has had no free connection for {} seconds)",
-                   pool_->source_, patience.count())
-        .with_hint("Raise its max_connections, or run fewer queries at once.");
-  }
-  ++pool_->in_use_;
-  if (pool_->idle_.empty()) return;
-  connection_ = std::move(pool_->idle_.back());
-  pool_->idle_.pop_back();
-  may_be_stale_ = true;
+size_t Pool::waiting() const {
+  std::scoped_lock lock(mutex_);
+  return waiters_.size();
 }
+
+std::unique_ptr<Connection> Pool::enter(const Cancellation& cancellation) {
+  auto refuse = [&](std::string_view reason) {
+    return SqlError(sqlstate::too_many_connections, R"(source "{}" has no free connection, {})", config_.name, reason)
+        .with_hint("Raise its max_connections, or run fewer queries at once.");
+  };
+  std::unique_lock lock(mutex_);
+  if (in_use_ < config_.max_connections) {
+    ++in_use_;
+  } else {
+    if (waiters_.size() >= config_.max_waiting)
+      throw refuse(fmt::format("and {} queries are waiting", waiters_.size()));
+    Waiter waiter;
+    const auto place = waiters_.insert(waiters_.end(), &waiter);
+    const absl::Cleanup give_up = [&] {
+      if (!waiter.has_place) waiters_.erase(place);
+    };
+    if (!cancellation.wait(
+            waiter.called, lock, [&] { return waiter.has_place; }, Cancellation::Clock::now() + config_.wait_timeout))
+      throw refuse(fmt::format("after {} ms", config_.wait_timeout.count()));
+  }
+  if (idle_.empty()) return nullptr;
+  std::unique_ptr<Connection> connection = std::move(idle_.back());
+  idle_.pop_back();
+  return connection;
+}
+
+void Pool::leave(std::unique_ptr<Connection> connection) {
+  std::scoped_lock lock(mutex_);
+  if (connection != nullptr) idle_.push_back(std::move(connection));
+  if (waiters_.empty()) {
+    --in_use_;
+    return;
+  }
+  waiters_.front()->has_place = true;
+  waiters_.front()->called.notify_one();
+  waiters_.pop_front();
+}
+
+std::unique_ptr<Connection> Pool::connect(const Cancellation& cancellation) {
+  using namespace std::chrono_literals;
+  const auto give_up_at = Cancellation::Clock::now() + 200ms;
+  for (auto pause = 50ms;; pause *= 4) {
+    try {
+      return connect_once();
+    } catch (SqlError& error) {
+      const bool may_pass = error.state == sqlstate::cannot_connect;
+      if (error.state == sqlstate::invalid_password) error.state = sqlstate::cannot_connect;  // It is not the client's.
+      if (!may_pass || Cancellation::Clock::now() >= give_up_at) throw;
+    }
+    cancellation.sleep_for(pause);
+  }
+}
+
+std::unique_ptr<Connection> Pool::connect_once() {
+  constexpr std::chrono::seconds quiet_time(30);
+  const std::optional<std::string> password = config_.password();
+  std::unique_lock lock(mutex_);
+  if (refusal_ && refusal_->password == password && Cancellation::Clock::now() < refusal_->until)
+    throw SqlError(refusal_->error)
+        .with_hint(fmt::format("The same password is tried only every {} seconds.", quiet_time.count()));
+  lock.unlock();
+  try {
+    return adapter_->connect();
+  } catch (const SqlError& error) {
+    lock.lock();
+    if (error.state == sqlstate::invalid_password)
+      refusal_ = {password, error, Cancellation::Clock::now() + quiet_time};
+    throw;
+  }
+}
+
+Lease::Lease(std::shared_ptr<Pool> pool, Cancellation cancellation)
+    : pool_(std::move(pool)),
+      cancellation_(std::move(cancellation)),
+      connection_(pool_->enter(cancellation_)),
+      may_be_stale_(connection_ != nullptr) {}
 
 Lease::~Lease() {
   if (is_spoiled_) connection_.reset();
-  std::scoped_lock lock(pool_->mutex_);
-  if (connection_ != nullptr) pool_->idle_.push_back(std::move(connection_));
-  --pool_->in_use_;
-  pool_->returned_.notify_all();
+  if (has_place_) pool_->leave(std::move(connection_));
+}
+
+void Lease::forfeit() {
+  if (has_place_.exchange(false)) pool_->leave(nullptr);
 }
 
 void Lease::run(const std::function<void(Connection&)>& step) {
   const bool may_retry = std::exchange(may_be_stale_, false);
   try {
-    if (connection_ == nullptr) connection_ = pool_->adapter_->connect();
+    if (connection_ == nullptr) connection_ = pool_->connect(cancellation_);
     step(*connection_);
   } catch (...) {
     SqlError error = current_error();
-    if (may_retry && error.state == sqlstate::connection_failure) {
+    if (may_retry && has_place_ && error.state == sqlstate::connection_failure) {
       connection_.reset();
       return run(step);
     }
     spoil();
-    error.message = fmt::format(R"(source "{}": {})", pool_->source_, error.message);
+    error.source = pool_->config_.name;
+    error.message = fmt::format(R"(source "{}": {})", error.source, error.message);
     throw SqlError(std::move(error));
   }
 }

@@ -1,38 +1,60 @@
 #pragma once
 
 #include <condition_variable>
+#include <list>
 #include <mutex>
 
 #include "adapters/adapter.h"
 #include "core/cancellation.h"
+#include "core/error.h"
 
 namespace tufa {
 
 /// The connections to one source. There are never more than its limit, and they are opened only when needed.
 class Pool {
  public:
-  Pool(std::string source, std::shared_ptr<const Adapter> adapter, size_t limit)
-      : source_(std::move(source)), adapter_(std::move(adapter)), limit_(limit) {}
+  Pool(SourceConfig config, std::shared_ptr<const Adapter> adapter)
+      : config_(std::move(config)), adapter_(std::move(adapter)) {}
 
   size_t in_use() const;
+  size_t waiting() const;
 
  private:
   friend class Lease;
 
-  const std::string source_;
+  struct Waiter {
+    std::condition_variable_any called;
+    bool has_place = false;
+  };
+
+  /// So that a wrong password is not tried until the source locks the account.
+  struct Refusal {
+    std::optional<std::string> password;
+    SqlError error;
+    Cancellation::Clock::time_point until;
+  };
+
+  /// First come, first served. Returns an idle connection, if there is one.
+  std::unique_ptr<Connection> enter(const Cancellation& cancellation);
+  void leave(std::unique_ptr<Connection> connection);
+  /// Tries a few times, for a source that is just restarting.
+  std::unique_ptr<Connection> connect(const Cancellation& cancellation);
+  std::unique_ptr<Connection> connect_once();
+
+  const SourceConfig config_;
   const std::shared_ptr<const Adapter> adapter_;
-  const size_t limit_;
   mutable std::mutex mutex_;
-  std::condition_variable_any returned_;
   size_t in_use_ = 0;
+  std::list<Waiter*> waiters_;
   std::vector<std::unique_ptr<Connection>> idle_;
+  std::optional<Refusal> refusal_;
 };
 
 /// The right to one connection. Use and destroy it on a worker, since both may block.
 class Lease {
  public:
   /// Waits for a free place in the pool, and throws SQLSTATE 53300 if none comes. It does not connect yet.
-  Lease(std::shared_ptr<Pool> pool, const Cancellation& cancellation);
+  Lease(std::shared_ptr<Pool> pool, Cancellation cancellation);
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   ~Lease();
@@ -42,12 +64,20 @@ class Lease {
   void run(const std::function<void(Connection&)>& step);
   /// Keeps the connection from going back to the pool.
   void spoil() { is_spoiled_ = true; }
+  bool is_spoiled() const { return is_spoiled_; }
+  /// Gives the place in the pool to others, since the connection hangs. It may be called on any thread.
+  void forfeit();
+  /// Whether another query is waiting for one.
+  bool is_wanted() const { return pool_->waiting() > 0; }
+  const SourceConfig& source() const { return pool_->config_; }
 
  private:
   std::shared_ptr<Pool> pool_;
+  Cancellation cancellation_;
   std::unique_ptr<Connection> connection_;
-  bool may_be_stale_ = false;
+  bool may_be_stale_;
   bool is_spoiled_ = false;
+  std::atomic<bool> has_place_ = true;
 };
 
 }  // namespace tufa

@@ -6,12 +6,12 @@ namespace tufa {
 namespace {
 
 constexpr size_t full_queue_bytes = size_t{2} << 20;
+constexpr std::chrono::milliseconds pause(200);  // A query that takes no rows for so long has paused.
 
 }  // namespace
 
 size_t ReadChannel::add(ReadRequest request, bool is_held_back) {
-  std::vector statements{request.sql};
-  reads_.push_back({std::move(request), is_held_back, std::move(statements)});
+  reads_.emplace_back(std::move(request), is_held_back, driver_memory_.pool());
   return reads_.size() - 1;
 }
 
@@ -22,30 +22,28 @@ void ReadChannel::release(size_t number, std::vector<std::string> statements) {
   changed_.notify_all();
 }
 
-void ReadChannel::start(std::shared_ptr<Lease> lease) {
+void ReadChannel::start(std::shared_ptr<Lease> lease, std::vector<TablePtr> tables) {
+  unchecked_tables_ = std::move(tables);
   run_on_worker([self = shared_from_this(), lease = std::move(lease)] { self->work(*lease); });
 }
 
 std::optional<Batch> ReadChannel::pull(size_t number) {
   std::unique_lock lock(mutex_);
   Read& read = reads_[number];
-  auto has_news = [&] { return !read.queue.empty() || read.is_complete || error_; };
+  auto has_news = [&] { return read.queue.size() > 0 || read.is_complete || error_; };
   if (!has_news()) {
     awaited_ = &read;
     changed_.notify_all();
     cancellation_.wait(changed_, lock, has_news);
     awaited_ = nullptr;
   }
-  if (read.queue.empty()) {
+  if (read.queue.size() == 0) {
     if (!read.is_complete) std::rethrow_exception(error_);
     return std::nullopt;
   }
-  Batch batch = std::move(read.queue.front());
-  read.queue.pop_front();
-  read.queued_bytes -= batch.heap_bytes();
-  memory_.resize(memory_.bytes() - batch.heap_bytes());
+  last_pull_ = Cancellation::Clock::now();
   changed_.notify_all();
-  return batch;
+  return read.queue.pop_front();
 }
 
 // Interrupting one read would cost the others their snapshot, so while they are pending its rows are read and dropped.
@@ -54,12 +52,8 @@ void ReadChannel::abandon(size_t number) {
   Read& read = reads_[number];
   read.is_abandoned = true;
   read.queue.clear();
-  memory_.resize(memory_.bytes() - std::exchange(read.queued_bytes, 0));
   changed_.notify_all();
-  if (is_stopped_ || std::ranges::any_of(reads_, &Read::is_pending)) return;
-  is_stopped_ = true;
-  was_interrupted_ = interrupt_ != nullptr;
-  if (was_interrupted_) run_on_worker([self = shared_from_this()] { self->interrupt_until_finished(); });
+  if (std::ranges::none_of(reads_, &Read::is_pending)) brake_->pull();
 }
 
 void ReadChannel::report(size_t number, Remarks& remarks) {
@@ -70,43 +64,40 @@ void ReadChannel::report(size_t number, Remarks& remarks) {
   (remarks.traffic ? *remarks.traffic : remarks.traffic.emplace()) += read.traffic;
 }
 
-// An interrupt that overtakes its statement is lost, hence the repeats.
-void ReadChannel::interrupt_until_finished() {
-  std::unique_lock lock(mutex_);
-  for (std::chrono::milliseconds pause(100); interrupt_ && pause < std::chrono::seconds(10); pause *= 4) {
-    std::function<void()> interrupt = interrupt_;
-    lock.unlock();
-    interrupt();
-    lock.lock();
-    changed_.wait_for(lock, pause, [&] { return !interrupt_; });
-  }
-}
-
 void ReadChannel::work(Lease& lease) {
   bool has_begun = false;
   std::exception_ptr error;
   try {
-    while (Read* read = choose_next()) {
+    while (Read* read = choose_next(lease)) {
       const bool needs_snapshot = reads_.size() > 1 || read->statements.size() > 1;
       run(*read, lease, needs_snapshot && !std::exchange(has_begun, true));
     }
-    if (has_begun && !was_interrupted_) lease.run(&Connection::end_snapshot);
+    if (has_begun && !lease.is_spoiled()) lease.run(&Connection::end_snapshot);
   } catch (...) {
     error = std::current_exception();
+    if (has_begun) lease.spoil();  // Or the next query would read in this one's snapshot.
   }
+  brake_->release();
   std::scoped_lock lock(mutex_);
-  if (was_interrupted_) lease.spoil();
+  driver_memory_.resize(0);
   error_ = error;
-  interrupt_ = nullptr;
   changed_.notify_all();
 }
 
-ReadChannel::Read* ReadChannel::choose_next() {
+ReadChannel::Read* ReadChannel::choose_next(const Lease& lease) {
   std::unique_lock lock(mutex_);
   auto can_run = [](const Read& read) { return read.is_pending() && !read.is_held_back; };
-  cancellation_.wait(changed_, lock, [&] {
+  auto is_settled = [&] {
     return std::ranges::any_of(reads_, can_run) || std::ranges::none_of(reads_, &Read::is_pending);
-  });
+  };
+  // A read that is held back cannot be run ahead, since the query has yet to say what it is to ask for.
+  while (!cancellation_.wait(changed_, lock, is_settled, Cancellation::Clock::now() + pause)) {
+    if (Cancellation::Clock::now() - lease.source().wait_timeout / 2 > rests_since_.load() && lease.is_wanted()) {
+      throw SqlError(sqlstate::too_many_connections, R"(source "{}" needed the connection of this idle query)",
+                     lease.source().name)
+          .with_hint("Fetch the rows sooner, or raise its max_connections.");
+    }
+  }
   if (awaited_ != nullptr && awaited_->is_pending()) return awaited_;
   auto next = std::ranges::find_if(reads_, can_run);
   return next == reads_.end() ? nullptr : &*next;
@@ -123,16 +114,14 @@ void ReadChannel::run(Read& read, Lease& lease, bool begins_snapshot) {
   lease.run([&](Connection& connection) {
     wire = connection.wire();
     time = Cancellation::Clock::now();
+    if (!brake_->engage(lease, connection)) return lease.spoil();
     if (begins_snapshot) connection.begin_snapshot();
-    lock.lock();
-    const bool is_stopped = is_stopped_;
-    if (!is_stopped) interrupt_ = connection.interrupter();
-    lock.unlock();
-    if (is_stopped) return;
+    connection.check_versions(unchecked_tables_);
     StreamPtr opened = connection.read(read.request);
     batch = opened->next();
     stream = std::move(opened);
   });
+  unchecked_tables_.clear();
   lease.run([&](Connection& connection) {
     auto traffic = [&] {
       const Wire before = std::exchange(wire, connection.wire());
@@ -140,31 +129,35 @@ void ReadChannel::run(Read& read, Lease& lease, bool begins_snapshot) {
       return Traffic{batch ? batch->rows : 0, wire.bytes - before.bytes, wire.round_trips - before.round_trips,
                      std::chrono::duration_cast<std::chrono::microseconds>(time - then)};
     };
-    for (Traffic more = traffic(); deliver(read, std::exchange(batch, std::nullopt), more); more = traffic())
+    for (Traffic more = traffic(); deliver(read, std::exchange(batch, std::nullopt), more, lease); more = traffic())
       batch = stream->next();
+    stream.reset();
   });
+  brake_->release();
 }
 
-bool ReadChannel::deliver(Read& read, std::optional<Batch> batch, const Traffic& since_last) {
+bool ReadChannel::deliver(Read& read, std::optional<Batch> batch, const Traffic& since_last, const Lease& lease) {
   std::unique_lock lock(mutex_);
   changed_.notify_all();
   read.traffic += since_last;
   if (!batch) {
     read.is_complete = read.sent == read.statements.size();
-    interrupt_ = nullptr;
+    brake_->release();
     return false;
   }
-  if (!read.is_abandoned) {
-    memory_.resize(memory_.bytes() + batch->heap_bytes());
-    read.queued_bytes += batch->heap_bytes();
-    read.queue.push_back(std::move(*batch));
-  }
+  // A driver holds a row as it came and as it was read, and keeps the room that its widest row has needed.
+  constexpr size_t least_driver_bytes = 32 << 10;
+  driver_memory_.resize(std::max(driver_memory_.bytes(), least_driver_bytes + 2 * batch->heap_bytes() / batch->rows));
+  if (!read.is_abandoned) read.queue.push_back(*batch);
+  auto may_read_on = [&] {
+    const bool query_waits = awaited_ != nullptr && awaited_ != &read && awaited_->is_pending();
+    return read.queue.bytes() < full_queue_bytes || query_waits ||
+           (Cancellation::Clock::now() - last_pull_ > pause && lease.is_wanted());
+  };
   // The query may be stuck on a client that does not read, so it cannot be left to notice a timeout.
-  cancellation_.wait(changed_, lock, [&] {
-    bool must_make_way = awaited_ != nullptr && awaited_ != &read && awaited_->is_pending();
-    return read.queued_bytes < full_queue_bytes || must_make_way;
-  });
-  return !is_stopped_;
+  while (!cancellation_.wait(changed_, lock, may_read_on, Cancellation::Clock::now() + pause / 2)) continue;
+  cancellation_.check();
+  return !brake_->is_pulled();
 }
 
 }  // namespace tufa

@@ -1,7 +1,5 @@
 #include "adapters/row_stream.h"
 
-#include <bit>
-
 #include "core/lists.h"
 
 namespace tufa {
@@ -9,21 +7,38 @@ namespace {
 
 constexpr size_t full_batch_bytes = size_t{1} << 20;
 
-// Measuring at every row would cost more than reading it.
-bool is_full(const std::vector<Vector>& vectors, size_t rows) {
-  if (rows == max_batch_rows) return true;
-  if (rows % 64 != 0 && !std::has_single_bit(rows)) return false;
-  size_t bytes = 0;
-  for (const Vector& vector : vectors) bytes += vector.heap_bytes();
-  return bytes >= full_batch_bytes;
-}
+/// Says when some vectors hold enough. Any one row may be huge, so those whose values vary in size are measured at
+/// each.
+class Gauge {
+ public:
+  explicit Gauge(const std::vector<Vector>& vectors) {
+    for (const Vector& vector : vectors) {
+      if (const int size = info(vector.type()).size; size < 0) {
+        varying_.push_back(&vector);
+      } else {
+        fixed_row_bytes_ += size;
+      }
+    }
+  }
+
+  bool is_full(size_t rows) const {
+    size_t bytes = rows * fixed_row_bytes_;
+    for (const Vector* vector : varying_) bytes += vector->heap_bytes();
+    return rows == max_batch_rows || bytes >= full_batch_bytes;
+  }
+
+ private:
+  std::vector<const Vector*> varying_;
+  size_t fixed_row_bytes_ = 0;
+};
 
 }  // namespace
 
 std::optional<Batch> RowStream::next() {
   auto vectors = map_to_vector(request_.columns, [](const ColumnInfo& column) { return Vector(column.type.id); });
+  const Gauge gauge(vectors);
   size_t rows = 0;
-  while (!has_ended_ && (rows == 0 || !is_full(vectors, rows))) {
+  while (!has_ended_ && (rows == 0 || !gauge.is_full(rows))) {
     has_ended_ = !advance();
     if (has_ended_) break;
     size_t column = 0;

@@ -2,17 +2,24 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "adapters/brake.h"
 #include "core/error.h"
 #include "core/workers.h"
 
 namespace tufa {
+namespace {
 
 using Names = std::vector<std::string>;
+
+bool is_down(const SqlError& error) { return error.state.error_class() == sqlstate::cannot_connect.error_class(); }
+
+}  // namespace
 
 Source::Source(SourceConfig config, std::shared_ptr<const Adapter> adapter)
     : config_(std::move(config)),
       adapter_(std::move(adapter)),
-      pool_(std::make_shared<Pool>(config_.name, adapter_, config_.max_connections)) {}
+      pool_(std::make_shared<Pool>(config_, adapter_)),
+      lister_(std::make_shared<Lister>(config_.name, pool_, config_.catalog_ttl)) {}
 
 template <class T>
 T Source::look_up(const std::function<Cached<T>&()>& entry, Look look, const Cancellation& cancellation,
@@ -26,9 +33,11 @@ T Source::look_up(const std::function<Cached<T>&()>& entry, Look look, const Can
   try {
     ask(cancellation, [loaded, load = std::move(load)](Connection& connection) { *loaded = load(connection); });
   } catch (const SqlError& error) {
-    bool is_down = error.state.error_class() == sqlstate::cannot_connect.error_class();
-    if (!is_down || !known.value) throw;
+    if (!is_down(error) || !known.value) throw;
     *loaded = *known.value;
+  }
+  if constexpr (std::same_as<T, Names>) {
+    if (known.value != *loaded) lister_->expire();
   }
   lock.lock();
   entry() = {*loaded, Cancellation::Clock::now() + config_.catalog_ttl};
@@ -36,35 +45,15 @@ T Source::look_up(const std::function<Cached<T>&()>& entry, Look look, const Can
 }
 
 void Source::ask(const Cancellation& cancellation, std::function<void(Connection&)> question) {
-  struct Turn {
-    std::mutex mutex;
-    std::function<void()> interrupt;  // Set while the question is running.
-    bool is_given_up = false;
-
-    /// Returns whether the answer is still wanted.
-    bool set(std::function<void()> interrupter) {
-      std::scoped_lock lock(mutex);
-      interrupt = std::move(interrupter);
-      return !is_given_up;
-    }
-  };
-  auto turn = std::make_shared<Turn>();
-  try {
-    await_on_worker(cancellation, [pool = pool_, cancellation, turn, question = std::move(question)] {
-      Lease lease(pool, cancellation);
-      absl::Cleanup end_turn = [&] {
-        if (!turn->set(nullptr)) lease.spoil();
-      };
-      lease.run([&](Connection& connection) {
-        if (turn->set(connection.interrupter())) question(connection);
-      });
+  auto brake = std::make_shared<Brake>();
+  const absl::Cleanup stop = [&] { brake->pull(); };
+  await_on_worker(cancellation, [pool = pool_, cancellation, brake, question = std::move(question)] {
+    Lease lease(pool, cancellation);
+    const absl::Cleanup release = [&] { brake->release(); };
+    lease.run([&](Connection& connection) {
+      if (brake->engage(lease, connection)) question(connection);
     });
-  } catch (const SqlError&) {
-    std::scoped_lock lock(turn->mutex);
-    turn->is_given_up = true;
-    if (turn->interrupt) run_on_worker(turn->interrupt);
-    throw;
-  }
+  });
 }
 
 void Source::check_health(const Cancellation& cancellation) {
@@ -86,6 +75,8 @@ TablePtr Source::table(const std::string& schema, const std::string& name, const
   auto load = [blank = Table{config_.name, schema, name, {}, {}, {}, &convention()},
                is_native = config_.compares_text_natively](Connection& connection) {
     auto table = std::make_shared<Table>(blank);
+    table->version =
+        connection.versions(std::array<TablePtr, 1>{table}).at(0);  // First, so that no change slips between.
     connection.describe(*table);
     table->compares_text_natively = is_native;
     for (const Index& index : table->indexes) {
@@ -100,7 +91,14 @@ TablePtr Source::table(const std::string& schema, const std::string& name, const
       Look::cached, cancellation, load);
 }
 
+void Source::check_versions(std::vector<TablePtr> tables, const Cancellation& cancellation) try {
+  ask(cancellation, [tables = std::move(tables)](Connection& connection) { connection.check_versions(tables); });
+} catch (const SqlError& error) {
+  if (!is_down(error)) throw;
+}
+
 void Source::expire_catalog() {
+  lister_->expire();
   std::scoped_lock lock(mutex_);
   schema_names_.expires = {};
   for (auto& [schema, names] : table_names_) names.expires = {};

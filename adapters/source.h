@@ -1,6 +1,6 @@
 #pragma once
 
-#include "adapters/pool.h"
+#include "adapters/lister.h"
 
 namespace tufa {
 
@@ -13,6 +13,7 @@ class Source {
   const SourceConfig& config() const { return config_; }
   const SourceConvention& convention() const { return adapter_->convention(); }
   const std::shared_ptr<Pool>& pool() const { return pool_; }
+  Lister& lister() const { return *lister_; }
 
   /// Throws if the source does not answer.
   void check_health(const Cancellation& cancellation);
@@ -23,6 +24,8 @@ class Source {
   /// An empty `schema` is the source's own.
   std::vector<std::string> table_names(const std::string& schema, Look look, const Cancellation& cancellation);
   TablePtr table(const std::string& schema, const std::string& name, const Cancellation& cancellation);
+  /// Throws SQLSTATE HV021 if one of them has changed. While the source is down, none is taken to have.
+  void check_versions(std::vector<TablePtr> tables, const Cancellation& cancellation);
   /// Makes the next look at anything a fresh one.
   void expire_catalog();
 
@@ -42,11 +45,15 @@ class Source {
   const SourceConfig config_;
   const std::shared_ptr<const Adapter> adapter_;
   const std::shared_ptr<Pool> pool_;
+  const std::shared_ptr<Lister> lister_;
 
   std::mutex mutex_;
   Cached<std::vector<std::string>> schema_names_;
   std::map<std::string, Cached<std::vector<std::string>>> table_names_;
   std::map<std::pair<std::string, std::string>, Cached<TablePtr>> tables_;
 };
+
+/// Each once, by the names of their sources.
+using TablesBySource = std::map<std::string, std::vector<TablePtr>>;
 
 }  // namespace tufa

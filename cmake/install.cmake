@@ -1,6 +1,6 @@
 install(TARGETS tufa)
 install(TARGETS tufa_core tufa_optimizer tufa_sql tufa_conventions tufa_adapters tufa_engine EXPORT Tufa)
 install(DIRECTORY core optimizer sql conventions adapters DESTINATION include/tufa FILES_MATCHING PATTERN "*.h")
-install(DIRECTORY server/engine DESTINATION include/tufa/server FILES_MATCHING PATTERN "*.h")
+install(DIRECTORY server/access server/catalog server/engine DESTINATION include/tufa/server FILES_MATCHING PATTERN "*.h")
 install(EXPORT Tufa NAMESPACE tufa:: FILE TufaTargets.cmake DESTINATION lib/cmake/Tufa)
 install(FILES cmake/TufaConfig.cmake cmake/dependencies.cmake DESTINATION lib/cmake/Tufa)

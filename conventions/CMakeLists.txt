@@ -2,12 +2,13 @@ tufa_library(conventions
   SOURCES
     source_convention.cc
     enumerable/aggregates.cc enumerable/converter.cc enumerable/enumerable.cc enumerable/evaluator.cc
-    enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc enumerable/join_streams.cc
-    enumerable/joins.cc enumerable/key_filters.cc enumerable/key_table.cc enumerable/limit.cc enumerable/project.cc enumerable/row_buffer.cc
-    enumerable/row_order.cc enumerable/running_calls.cc enumerable/shared_rows.cc
-    enumerable/shipped_keys.cc enumerable/sorts.cc
-    enumerable/spool.cc enumerable/subquery_runner.cc enumerable/unions.cc enumerable/values.cc enumerable/window.cc
-    enumerable/window_calls.cc enumerable/window_frames.cc
+    enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc enumerable/hash_grouping.cc
+    enumerable/hash_join_stream.cc enumerable/hash_parts.cc enumerable/join_streams.cc enumerable/joins.cc
+    enumerable/key_filters.cc enumerable/key_table.cc enumerable/limit.cc enumerable/merged_rows.cc
+    enumerable/project.cc enumerable/row_buffer.cc enumerable/row_order.cc enumerable/running_calls.cc
+    enumerable/shared_rows.cc enumerable/shipped_keys.cc enumerable/sorter.cc enumerable/sorts.cc enumerable/spool.cc
+    enumerable/subquery_runner.cc enumerable/unions.cc enumerable/values.cc enumerable/window.cc
+    enumerable/window_aggregates.cc enumerable/window_frames.cc enumerable/window_functions.cc enumerable/window_rows.cc
     remote/dialect.cc remote/key_batches.cc remote/native_text.cc remote/obstacles.cc remote/plain_names.cc
     remote/pushable.cc remote/shipments.cc remote/sql_convention.cc remote/select_writer.cc
     remote/select_writer_inputs.cc

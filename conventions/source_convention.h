@@ -112,6 +112,11 @@ class SourceConvention : public Convention {
   std::string source_;
 };
 
+/// Of a table, or of the input of a converter.
+inline const SourceConvention& source_convention(const Convention& convention) {
+  return dynamic_cast<const SourceConvention&>(convention);
+}
+
 /// How a running query reaches its sources.
 class SourceReader {
  public:

@@ -1,9 +1,10 @@
 tufa_library(core
   SOURCES
-    batch.cc cancellation.cc datum.cc error.cc keys.cc memory.cc names.cc text_format.cc type.cc value.cc vector.cc
-    workers.cc
+    batch.cc binary_format.cc cancellation.cc datum.cc error.cc keys.cc memory.cc names.cc polling.cc spill.cc
+    text_format.cc type.cc value.cc vector.cc workers.cc
     functions/aggregates.cc functions/arithmetic.cc functions/array_functions.cc functions/array_syntax.cc
-    functions/binary_functions.cc functions/casts.cc functions/collecting_aggregates.cc functions/comparisons.cc
+    functions/binary_functions.cc functions/casts.cc functions/catalog_types.cc functions/collecting_aggregates.cc
+    functions/comparisons.cc
     functions/datetime_arithmetic.cc functions/datetime_fields.cc functions/datetime_functions.cc
     functions/formatting_functions.cc functions/json_builders.cc functions/json_editors.cc functions/json_readers.cc
     functions/math_functions.cc functions/pattern_functions.cc functions/records.cc functions/registry.cc
@@ -11,8 +12,8 @@ tufa_library(core
     functions/window_functions.cc
     types/composite_text.cc types/datetime.cc types/datetime_input.cc types/datetime_output.cc
     types/datetime_reader.cc types/datetime_template.cc types/interval_input.cc types/json.cc types/like.cc
-    types/number_template.cc types/numeric.cc types/numeric_math.cc types/regex.cc types/regex_syntax.cc
-    types/scalar_text.cc types/scanner.cc types/text.cc types/time_unit.cc types/time_zone.cc
+    types/number_template.cc types/numeric.cc types/numeric_math.cc types/object_id.cc types/regex.cc
+    types/regex_syntax.cc types/scalar_text.cc types/scanner.cc types/text.cc types/time_unit.cc types/time_zone.cc
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE absl::strings absl::time PkgConfig::crypto PkgConfig::gmp PkgConfig::mpfr PkgConfig::utf8proc)
 

@@ -79,6 +79,20 @@ Batch Batch::select(const Selection& selected) const {
   return result;
 }
 
+Batch Batch::compacted() const {
+  Batch copy{.rows = rows};
+  for (const Column& column : columns) {
+    if (column.selection.indices().data() == counting.data() && column.vector->size() == rows) {
+      copy.columns.push_back(column);
+      continue;
+    }
+    Vector values(column.vector->type(), rows);
+    values.append(*column.vector, column.selection.indices());
+    copy.columns.emplace_back(std::move(values));
+  }
+  return copy;
+}
+
 size_t Batch::heap_bytes() const {
   size_t bytes = sizeof(Batch);
   for (const Column& column : columns) bytes += sizeof(Vector) + column.vector->heap_bytes();

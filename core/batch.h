@@ -69,6 +69,8 @@ struct Batch {
 
   Batch select(const Selection& selected) const;
   Batch slice(size_t first, size_t count) const { return select(Selection::range(first, count)); }
+  /// A copy whose vectors hold just its rows, in order. One that is so already is shared.
+  Batch compacted() const;
   /// Counts whole vectors, since the batch keeps them alive.
   size_t heap_bytes() const;
 

@@ -38,6 +38,9 @@ class BigEndianReader {
     return std::exchange(rest_, rest_.substr(count)).substr(0, count);
   }
 
+  std::string_view take_rest() { return take(rest_.size()); }
+  bool done() const { return rest_.empty(); }
+
  private:
   std::string_view rest_;
 };
@@ -47,6 +50,11 @@ std::array<char, sizeof(Number)> to_big_endian(Number number) {
   auto bytes = std::bit_cast<std::array<char, sizeof(Number)>>(number);
   std::ranges::reverse(bytes);
   return bytes;
+}
+
+template <class Number>
+void put_big_endian(std::string& out, Number number) {
+  out.append(to_big_endian(number).data(), sizeof number);
 }
 
 }  // namespace tufa

@@ -46,11 +46,11 @@ void Datum::append_to(Vector& out) const {
   with_native_type(type, [&]<class T>(const T&) { out.append(as<T>()); });
 }
 
-std::string Datum::to_string(const TimeZone& zone) const {
+std::string Datum::to_string(const TextStyle& style) const {
   Vector single(type);
   append_to(single);
   std::string text;
-  text_writer(type)(text, single, 0, zone);
+  text_writer(type)(text, single, 0, style);
   return text;
 }
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/batch.h"
-#include "core/types/time_zone.h"
+#include "core/environment.h"
 
 // Values one at a time, whatever their type: how arrays and records hold theirs. A vector stores an array or a record
 // packed into a string that names its own types, so only the functions that look inside need to know of them.
@@ -46,7 +46,7 @@ struct Datum {
 
   void append_to(Vector& out) const;
   /// The text form of a value that is not NULL.
-  std::string to_string(const TimeZone& zone) const;
+  std::string to_string(const TextStyle& style) const;
 
   TypeId type = TypeId::unknown;
   bool is_null = true;

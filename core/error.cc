@@ -43,7 +43,8 @@ SqlError current_error() {
   } catch (const SqlError& error) {
     return error;
   } catch (const std::bad_alloc&) {
-    return {sqlstate::out_of_memory, "out of memory"};
+    return SqlError(sqlstate::out_of_memory, "out of memory")
+        .with_hint("Work on smaller values, or raise memory_limit.");
   } catch (const std::exception& error) {
     return {sqlstate::internal_error, "internal error: {}", error.what()};
   }

@@ -25,6 +25,8 @@ class SqlState {
 };
 
 namespace sqlstate {
+inline constexpr SqlState success{"00000"};
+inline constexpr SqlState warning{"01000"};
 inline constexpr SqlState cannot_connect{"08001"};
 inline constexpr SqlState connection_failure{"08006"};
 inline constexpr SqlState protocol_violation{"08P01"};
@@ -54,11 +56,24 @@ inline constexpr SqlState invalid_parameter_value{"22023"};
 inline constexpr SqlState invalid_escape_sequence{"22025"};
 inline constexpr SqlState array_subscript_error{"2202E"};
 inline constexpr SqlState invalid_text_representation{"22P02"};
+inline constexpr SqlState invalid_binary_representation{"22P03"};
 inline constexpr SqlState untranslatable_character{"22P05"};
+inline constexpr SqlState active_transaction{"25001"};
 inline constexpr SqlState read_only_transaction{"25006"};
+inline constexpr SqlState no_active_transaction{"25P01"};
+inline constexpr SqlState in_failed_transaction{"25P02"};
+inline constexpr SqlState idle_in_transaction_timeout{"25P03"};
+inline constexpr SqlState undefined_prepared_statement{"26000"};
 inline constexpr SqlState invalid_authorization{"28000"};
+inline constexpr SqlState invalid_password{"28P01"};
 inline constexpr SqlState dependent_objects_still_exist{"2BP01"};
+inline constexpr SqlState undefined_cursor{"34000"};
+inline constexpr SqlState undefined_savepoint{"3B001"};
+inline constexpr SqlState undefined_database{"3D000"};
+inline constexpr SqlState undefined_schema{"3F000"};
+inline constexpr SqlState insufficient_privilege{"42501"};
 inline constexpr SqlState syntax_error{"42601"};
+inline constexpr SqlState invalid_name{"42602"};
 inline constexpr SqlState duplicate_column{"42701"};
 inline constexpr SqlState ambiguous_column{"42702"};
 inline constexpr SqlState undefined_column{"42703"};
@@ -72,23 +87,31 @@ inline constexpr SqlState cannot_coerce{"42846"};
 inline constexpr SqlState undefined_function{"42883"};
 inline constexpr SqlState undefined_table{"42P01"};
 inline constexpr SqlState undefined_parameter{"42P02"};
+inline constexpr SqlState duplicate_cursor{"42P03"};
+inline constexpr SqlState duplicate_prepared_statement{"42P05"};
 inline constexpr SqlState duplicate_table{"42P07"};
+inline constexpr SqlState ambiguous_parameter{"42P08"};
 inline constexpr SqlState ambiguous_alias{"42P09"};
 inline constexpr SqlState invalid_column_reference{"42P10"};
+inline constexpr SqlState invalid_cursor_definition{"42P11"};
 inline constexpr SqlState invalid_object_definition{"42P17"};
 inline constexpr SqlState indeterminate_datatype{"42P18"};
 inline constexpr SqlState invalid_recursion{"42P19"};
 inline constexpr SqlState windowing_error{"42P20"};
+inline constexpr SqlState disk_full{"53100"};
 inline constexpr SqlState out_of_memory{"53200"};
 inline constexpr SqlState too_many_connections{"53300"};
 inline constexpr SqlState program_limit_exceeded{"54000"};
 inline constexpr SqlState statement_too_complex{"54001"};
 inline constexpr SqlState too_many_columns{"54011"};
 inline constexpr SqlState too_many_arguments{"54023"};
+inline constexpr SqlState not_in_prerequisite_state{"55000"};
 inline constexpr SqlState cannot_change_setting{"55P02"};
 inline constexpr SqlState query_canceled{"57014"};
 inline constexpr SqlState admin_shutdown{"57P01"};
+inline constexpr SqlState idle_session_timeout{"57P05"};
 inline constexpr SqlState system_error{"58000"};
+inline constexpr SqlState io_error{"58030"};
 inline constexpr SqlState config_file_error{"F0000"};
 inline constexpr SqlState source_error{"HV000"};
 inline constexpr SqlState source_schema_changed{"HV021"};
@@ -113,7 +136,9 @@ class SqlError : public std::exception {
   std::string message;
   std::string detail;
   std::string hint;
+  std::string source;  // The one that was being read, if the error may quote its data.
   std::optional<int> offset;
+  std::string_view routine;  // A literal: where PostgreSQL would have raised it, if its drivers go by that.
 };
 
 /// SQLSTATE 0A000 for a construct that PostgreSQL has and Tufa lacks.

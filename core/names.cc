@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/types/object_id.h"
+#include "core/types/scanner.h"
 #include "core/types/text.h"
 
 namespace tufa {
@@ -30,9 +32,32 @@ std::vector<size_t> Identifier::find_in(std::span<const std::string> names) cons
   std::vector<size_t> exact;
   std::vector<size_t> alike;
   for (size_t i = 0; i < names.size(); ++i) {
-    if (equals_ignoring_case(names[i], text)) (names[i] == text ? exact : alike).push_back(i);
+    const std::string_view cut = truncate_name(names[i]);
+    if (names[i] == text) {
+      exact.push_back(i);
+    } else if (quoted ? cut == text : equals_ignoring_case(cut, text) || equals_ignoring_case(names[i], text)) {
+      alike.push_back(i);
+    }
   }
-  return exact.empty() && !quoted ? alike : exact;
+  return exact.empty() ? alike : exact;
+}
+
+std::optional<std::vector<Identifier>> split_names(std::string_view text, char separator) {
+  std::vector<Identifier> names;
+  Scanner in(text);
+  do {
+    Identifier& name = names.emplace_back();
+    in.take_while(is_space);
+    for (; in.skip('"'); name.quoted = true) {
+      name.text.append(name.quoted ? "\"" : "").append(in.take_while([](char c) { return c != '"'; }));
+      if (!in.skip('"')) return std::nullopt;
+    }
+    if (!name.quoted) {
+      for (char c : in.take_while([&](char c) { return c != separator && !is_space(c); })) name.text += ascii_lower(c);
+    }
+    in.take_while(is_space);
+  } while (in.skip(separator));
+  return in.done() ? std::optional(std::move(names)) : std::nullopt;
 }
 
 std::string suggest(std::string_view misspelt, std::span<const std::string> names) {

@@ -10,6 +10,7 @@
 #include "core/type.h"
 #include "core/types/datetime.h"
 #include "core/types/numeric.h"
+#include "core/types/object_id.h"
 #include "core/types/text.h"
 
 // The C++ type of each SQL type: what kernels take and return, and what vectors store for it.
@@ -31,6 +32,8 @@ using Json = TypedString<TypeId::json>;             // As it was written.
 using Jsonb = TypedString<TypeId::jsonb>;           // As it is printed.
 using PackedArray = TypedString<TypeId::anyarray>;  // See datum.h.
 using PackedRecord = TypedString<TypeId::record>;
+using Name = TypedString<TypeId::name>;
+using InternalChar = TypedString<TypeId::internal_char>;
 
 /// Whether the bytes of a string hold further values, by which it is compared and hashed.
 template <class T>
@@ -66,6 +69,8 @@ template <> struct Native<Timestamp> : NativeInfo<TypeId::timestamp, int64_t> {}
 template <> struct Native<TimestampTz> : NativeInfo<TypeId::timestamptz, int64_t> {};
 template <> struct Native<Interval> : NativeInfo<TypeId::interval, Interval> {};
 template <> struct Native<TimeOfDay> : NativeInfo<TypeId::time, int64_t> {};
+template <> struct Native<Oid> : NativeInfo<TypeId::oid, int64_t> {};
+template <> struct Native<Xid> : NativeInfo<TypeId::xid, int64_t> {};
 // clang-format on
 
 template <class T>
@@ -98,18 +103,21 @@ decltype(auto) with_native_type(TypeId type, Visit visit) {
     case TypeId::json: return visit(Json{});
     case TypeId::jsonb: return visit(Jsonb{});
     case TypeId::record: return visit(PackedRecord{});
+    case TypeId::oid:
+    case TypeId::xid: return visit(Oid{});
     default: break;
   }
-  if (is_array(type)) return visit(PackedArray{});
+  if (is_array(as_array(type))) return visit(PackedArray{});
   return visit(Text{});
 }
 
 /// Calls `visit(T{})` for each C++ type that SQL can compare.
 template <class Visit>
 void for_each_comparable_type(Visit visit) {
-  [&](auto... samples) { (visit(samples), ...); }(
-      bool{}, int16_t{}, int32_t{}, int64_t{}, Numeric{}, float{}, double{}, Text{}, PaddedText{}, Bytes{}, Date{},
-      Timestamp{}, TimestampTz{}, Interval{}, TimeOfDay{}, Uuid{}, Jsonb{}, PackedRecord{}, PackedArray{});
+  [&](auto... samples) { (visit(samples), ...); }(bool{}, int16_t{}, int32_t{}, int64_t{}, Numeric{}, float{}, double{},
+                                                  Text{}, PaddedText{}, Bytes{}, Date{}, Timestamp{}, TimestampTz{},
+                                                  Interval{}, TimeOfDay{}, Uuid{}, Jsonb{}, PackedRecord{},
+                                                  PackedArray{}, Oid{}, Name{}, InternalChar{});
 }
 
 /// SQL's order, which is total: NaN equals itself and comes last.

@@ -11,7 +11,7 @@
 namespace tufa {
 
 /// Appends the text of an element that is not NULL.
-using TextWriter = void (*)(std::string& out, const Vector& vector, size_t index, const TimeZone& zone);
+using TextWriter = void (*)(std::string& out, const Vector& vector, size_t index, const TextStyle& style);
 TextWriter text_writer(TypeId type);
 
 /// Appends the value that `text` spells to `out`. Only intervals heed their modifier while they are read.

@@ -33,6 +33,21 @@ constexpr auto types = std::to_array<TypeInfo>({
     {json, "json", "json", 114, -1, Category::other, false, 199},
     {jsonb, "jsonb", "jsonb", 3802, -1, Category::other, false, 3807},
     {record, "record", "record", 2249, -1, Category::other, false, 2287},
+    {name, "name", "name", 19, 64, Category::string, false, 1003},
+    {internal_char, "char", R"("char")", 18, 1, Category::other, false, 1002},
+    {void_result, "void", "void", 2278, 4, Category::other, false},
+    {int2vector, "int2vector", "int2vector", 22, -1, Category::array, false, 1006},
+    {oidvector, "oidvector", "oidvector", 30, -1, Category::array, false, 1013},
+    {oid, "oid", "oid", 26, 4, Category::number, true, 1028},
+    {xid, "xid", "xid", 28, 4, Category::other, false, 1011},
+    {regclass, "regclass", "regclass", 2205, 4, Category::number, false, 2210},
+    {regnamespace, "regnamespace", "regnamespace", 4089, 4, Category::number, false, 4090},
+    {regoper, "regoper", "regoper", 2203, 4, Category::number, false, 2208},
+    {regoperator, "regoperator", "regoperator", 2204, 4, Category::number, false, 2209},
+    {regproc, "regproc", "regproc", 24, 4, Category::number, false, 1008},
+    {regprocedure, "regprocedure", "regprocedure", 2202, 4, Category::number, false, 2207},
+    {regrole, "regrole", "regrole", 4096, 4, Category::number, false, 4097},
+    {regtype, "regtype", "regtype", 2206, 4, Category::number, false, 2211},
     {any, "any", "any", 2276, -1, Category::unknown, false},
     {anyelement, "anyelement", "anyelement", 2283, -1, Category::unknown, false},
     {anyarray, "anyarray", "anyarray", 2277, -1, Category::unknown, false},
@@ -75,7 +90,7 @@ std::optional<TypeId> type_named(std::string_view name) {
 std::optional<TypeId> type_with_oid(uint32_t oid) {
   for (const TypeInfo& type : element_types()) {
     if (type.oid == oid) return type.id;
-    if (type.array_oid == oid) return array_of(type.id);
+    if (type.array_oid == oid && oid != 0) return array_of(type.id);
   }
   return std::nullopt;
 }

@@ -33,6 +33,23 @@ enum class TypeId : uint8_t {
   jsonb,
   record,
 
+  // Those of PostgreSQL's own catalogs. No source has them.
+  name,
+  internal_char,  // "char"
+  void_result,
+  int2vector,  // This and the next are arrays that count from 0, and print as "3 5".
+  oidvector,
+  oid,
+  xid,
+  regclass,  // From here on, OIDs that print as names.
+  regnamespace,
+  regoper,
+  regoperator,
+  regproc,
+  regprocedure,
+  regrole,
+  regtype,
+
   // Only in the signatures of functions.
   any,         // Each such argument keeps its own type.
   anyelement,  // These two are all brought to one element type.
@@ -48,6 +65,14 @@ constexpr TypeId array_of(TypeId element) { return TypeId(static_cast<int>(eleme
 constexpr TypeId element_of(TypeId array) { return TypeId(static_cast<int>(array) & ~type_detail::array_bit); }
 constexpr bool is_array(TypeId type) { return type != element_of(type); }
 constexpr bool is_polymorphic(TypeId type) { return type >= TypeId::any && type <= TypeId::anyarray; }
+constexpr bool is_catalog_type(TypeId type) {
+  return element_of(type) >= TypeId::name && element_of(type) <= TypeId::regtype;
+}
+constexpr bool is_object_name(TypeId type) { return type >= TypeId::regclass && type <= TypeId::regtype; }
+/// The array type that int2vector or oidvector stands for. Any other type is itself.
+constexpr TypeId as_array(TypeId type) {
+  return type == TypeId::int2vector ? array_of(TypeId::int2) : type == TypeId::oidvector ? array_of(TypeId::oid) : type;
+}
 
 /// Types convert implicitly only within a category.
 enum class TypeCategory : uint8_t { unknown, boolean, number, string, datetime, timespan, array, other };

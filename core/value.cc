@@ -32,9 +32,9 @@ int64_t Value::integer() const {
 
 void Value::append_to(Vector& out) const { out.append(*vector_, Selection::repeated(1).indices()); }
 
-std::string Value::to_string(const TimeZone& zone) const {
+std::string Value::to_string(const TextStyle& style) const {
   std::string text;
-  text_writer(type_.id)(text, *vector_, 0, zone);
+  text_writer(type_.id)(text, *vector_, 0, style);
   return text;
 }
 

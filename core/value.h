@@ -36,7 +36,7 @@ class Value {
   Column repeated(size_t rows) const { return {vector_, Selection::repeated(rows)}; }
   void append_to(Vector& out) const;
   /// The text form of a value that is not NULL.
-  std::string to_string(const TimeZone& zone = {}) const;
+  std::string to_string(const TextStyle& style = {}) const;
 
   /// SQL's order, for values of one type that are not NULL.
   std::weak_ordering compare(const Value& other) const;

@@ -2,9 +2,11 @@
 
 #include <random>
 
+#include "core/binary_format.h"
 #include "core/error.h"
 #include "core/keys.h"
 #include "core/names.h"
+#include "core/types/datetime_template.h"
 #include "core/value.h"
 
 namespace tufa {
@@ -13,13 +15,13 @@ namespace {
 template <class T>
 void expect_round_trip(const T& native, const Environment& environment = {}) {
   Value value = Value::of(native);
-  std::string text = value.to_string(environment.zone);
+  std::string text = value.to_string(environment);
   EXPECT_TRUE(text == "NaN" || Value::parse(value.type(), text, environment) == value) << text;
 }
 
 TEST(TextFormat, ReadsWhatItPrints) {
   std::mt19937_64 dice(1);
-  const Environment paris{*TimeZone::named("Europe/Paris")};
+  const Environment paris{{*TimeZone::named("Europe/Paris")}};
   auto within = [&](int64_t bound) { return std::uniform_int_distribution<int64_t>(-bound, bound)(dice); };
   for (int round = 0; round < 2000; ++round) {
     expect_round_trip(std::bit_cast<double>(dice()));
@@ -30,6 +32,19 @@ TEST(TextFormat, ReadsWhatItPrints) {
     expect_round_trip(checked_timestamptz(within(50'000 * micros_per_day)), paris);
     expect_round_trip(checked_interval(within(50), within(50), within(3 * micros_per_day)));
   }
+}
+
+TEST(BinaryFormat, RefusesWhatATypeCannotHold) {
+  const std::vector<std::pair<TypeId, std::string>> cases{
+      {TypeId::name, std::string(64, 'a')}, {TypeId::name, std::string(64, '\x80')}, {TypeId::void_result, "a"}};
+  for (const auto& [type, bytes] : cases) {
+    Vector values(type);
+    EXPECT_THROW(binary_reader(type)(bytes, values, {}), SqlError) << bytes;
+  }
+}
+
+TEST(DatetimeTemplate, TakesTheLongestInterval) {
+  EXPECT_EQ(format_interval("W", {.days = std::numeric_limits<int32_t>::min()}), "-306783377");
 }
 
 TEST(Keys, HashesAndPrefixesAgreeWithTheOrder) {

@@ -1,13 +1,14 @@
 import contextlib
 import itertools
-import subprocess
-import sys
 
 import pytest
 
+import client_sample
 import servers
 from answers import Federation
-from gateway import ROOT, run_gateway
+from calls import generate_api
+from certificates import Authority
+from gateway import run_gateway
 
 
 def pytest_addoption(parser):
@@ -62,15 +63,25 @@ def federation(postgres, mysql, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def shop_and_crm(postgres, mysql):
+    """A gateway in front of the tables of client_sample."""
+    sources = {"shop": mysql.create_database("store"), "crm": postgres.create_database("crm")}
+    client_sample.load(**sources)
+    with run_gateway({name: {"url": database.url} for name, database in sources.items()}) as gateway:
+        yield gateway
+
+
+@pytest.fixture
+def server(shop_and_crm):
+    """That gateway, taken for a Postgres."""
+    return servers.Postgres(shop_and_crm.port)
+
+
+@pytest.fixture(scope="module")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("trusted"))
+
+
+@pytest.fixture(scope="session")
 def api(tmp_path_factory):
-    """The Python client that protoc generates, as the package tufa.v1."""
-    folder = tmp_path_factory.mktemp("generated")
-    plugin = "--plugin=protoc-gen-grpc=/usr/bin/grpc_python_plugin"
-    protos = (ROOT / "proto").rglob("*.proto")
-    subprocess.run(
-        ["protoc", f"-I{ROOT}/proto", f"--python_out={folder}", f"--grpc_out={folder}", plugin, *protos], check=True
-    )
-    sys.path.append(str(folder))
-    for module in ("admin_pb2_grpc", "query_pb2_grpc"):
-        __import__(f"tufa.v1.{module}")
-    return sys.modules["tufa.v1"]
+    return generate_api(tmp_path_factory.mktemp("generated"))

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
-TUFA = ROOT / "build" / "tufa"
+TUFA = ROOT / os.environ.get("TUFA_BUILD", "build") / "tufa"
 
 T = TypeVar("T")
 
@@ -25,6 +26,16 @@ def wait_for(what: str, attempt: Callable[[], T | None], seconds: float = 60) ->
             raise TimeoutError(f"gave up waiting for {what}")
         time.sleep(0.02)
     return outcome
+
+
+def verifier(password: str) -> str:
+    return subprocess.check_output([TUFA, "password"], input=password, text=True).strip()
+
+
+def _toml_pairs(keys: Mapping[str, object]) -> Iterator[str]:
+    for key, value in keys.items():
+        text = "{" + ", ".join(_toml_pairs(value)) + "}" if isinstance(value, Mapping) else json.dumps(value)
+        yield f"{json.dumps(key)} = {text}"
 
 
 @dataclass(frozen=True)
@@ -41,18 +52,19 @@ class Gateway:
 
 @contextlib.contextmanager
 def run_gateway(
-    sources: Mapping[str, Mapping[str, object]], views: Mapping[str, object] | None = None, **server: object
+    sources: Mapping[str, Mapping[str, object]],
+    views: Mapping[str, object] | None = None,
+    users: Mapping[str, object] | None = None,
+    **server: object,
 ) -> Iterator[Gateway]:
     """`server` adds keys to [server]. Unless it is asked to stop, a gateway that exits fails the test."""
     tables: dict[str, Mapping[str, object]] = {"server": {"grpc": "127.0.0.1:0", "postgres": "127.0.0.1:0", **server}}
-    tables |= {f"sources.{name}": keys for name, keys in sources.items()} | {"views": views or {}}
+    tables |= {f"sources.{name}": keys for name, keys in sources.items()} | {"views": views or {}, "users": users or {}}
     with tempfile.TemporaryDirectory(prefix="tufa-") as folder:
         config, log = Path(folder, "tufa.toml"), Path(folder, "log")
         with config.open("w") as file:
             for table, keys in tables.items():
-                print(
-                    f"[{table}]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items()), sep="\n", file=file
-                )
+                print(f"[{table}]", *_toml_pairs(keys), sep="\n", file=file)
         with log.open("w") as file:
             process = subprocess.Popen([TUFA, "serve", "--config", config], stderr=file, start_new_session=True)
 

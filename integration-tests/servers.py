@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 import shutil
 import signal
 import socket
@@ -19,10 +20,12 @@ import pymysql
 from gateway import wait_for
 
 POSTGRES_PROGRAMS = Path("/usr/lib/postgresql/15/bin")
+UNPRIVILEGED = "postgres" if os.geteuid() == 0 else None  # It and PgBouncer refuse to run as root.
 
 
 class Database:
     url: str
+    restart: Callable[[], None]  # Of one that run_postgres or run_mysql gave: a crash, then a start.
 
     def connect(self) -> Any:
         raise NotImplementedError
@@ -91,8 +94,11 @@ class Sqlite(Database):
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+    """Below those that the system hands out, so that no client's socket takes it while its server is down."""
+    while True:
+        port = random.SystemRandom().randrange(10_000, 32_768)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 @contextlib.contextmanager
@@ -118,39 +124,77 @@ def _server(
         if subprocess.run(set_up(folder), **options).returncode != 0:
             raise failure()
         process = subprocess.Popen(serve(folder), **options)
+
+        def crash() -> None:
+            # Postgres has to stop its children. Nothing here is worth a clean shutdown.
+            process.send_signal(signal.SIGQUIT if serve(folder)[0].endswith("/postgres") else signal.SIGKILL)
+            process.wait()
+
+        def restart() -> None:
+            nonlocal process
+            crash()
+            process = subprocess.Popen(serve(folder), **options)
+            wait_for(database.url, is_up)
+
+        database.restart = restart
         try:
             wait_for(database.url, is_up)
             yield
         finally:
-            # Postgres has to stop its children. Nothing here is worth a clean shutdown.
-            process.send_signal(signal.SIGQUIT if isinstance(database, Postgres) else signal.SIGKILL)
-            process.wait()
+            crash()
 
 
 @contextlib.contextmanager
-def run_postgres() -> Iterator[Postgres]:
-    """With Tufa's own rules for text and time, so that it can be the oracle: byte order, Unicode case, UTC."""
-    server = Postgres(free_port())
-    locale = "--encoding=UTF8 --locale=C --lc-ctype=C.UTF-8"
+def _postgres(server: Postgres, make_data: str) -> Iterator[Postgres]:
     settings = f"-h 127.0.0.1 -p {server.port} -F --timezone=UTC --jit=off"
     with _server(
-        lambda folder: f"{POSTGRES_PROGRAMS}/initdb -D {folder}/data -U postgres -A trust --no-sync {locale}".split(),
+        lambda folder: f"{POSTGRES_PROGRAMS}/{make_data} --no-sync -D {folder}/data".split(),
         lambda folder: f"{POSTGRES_PROGRAMS}/postgres -D {folder}/data -k {folder} {settings}".split(),
         server,
-        user="postgres" if os.geteuid() == 0 else None,  # It refuses to run as root.
+        user=UNPRIVILEGED,
     ):
         yield server
 
 
+def run_postgres() -> contextlib.AbstractContextManager[Postgres]:
+    """With Tufa's own rules for text and time, so that it can be the oracle: byte order, Unicode case, UTC."""
+    return _postgres(Postgres(free_port()), "initdb -U postgres -A trust --encoding=UTF8 --locale=C --lc-ctype=C.UTF-8")
+
+
+def run_replica(primary: Postgres) -> contextlib.AbstractContextManager[Postgres]:
+    copy = f"pg_basebackup -d {primary.url} --checkpoint=fast --write-recovery-conf"
+    return _postgres(Postgres(free_port(), primary.name), copy)
+
+
 @contextlib.contextmanager
-def run_mysql(mysqld: str | None = None, port: int | None = None) -> Iterator[MySql]:
+def run_pgbouncer(behind: Postgres) -> Iterator[Postgres]:
+    """In transaction mode, with one connection to the server for all clients."""
+    front = Postgres(free_port(), behind.name)
+
+    def set_up(folder: str) -> list[str]:
+        Path(folder, "ini").write_text(
+            f"[databases]\n{behind.name} = host=127.0.0.1 port={behind.port} user=postgres\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {front.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        return ["true"]
+
+    with _server(set_up, lambda _: ["/usr/sbin/pgbouncer", "ini"], front, user=UNPRIVILEGED):
+        yield front
+
+
+@contextlib.contextmanager
+def run_mysql(mysqld: str | None = None, port: int | None = None, options: str = "") -> Iterator[MySql]:
     """MariaDB, or else the MySQL server at the given path."""
     server = MySql(port or free_port(), "mysql" if mysqld else "mariadb")
     settings = f"--port={server.port} --bind-address=127.0.0.1 --character-set-server=utf8mb4 --skip-log-bin"
-    settings += " --innodb-flush-log-at-trx-commit=0" + (" --mysqlx=OFF" if mysqld else "")
+    # A commit is written but not synced, so it outlives a crash of the server.
+    settings += f" --innodb-flush-log-at-trx-commit=2 {options}" + (" --mysqlx=OFF" if mysqld else "")
 
     def basics(folder: str) -> list[str]:
-        return ["--no-defaults", f"--datadir={folder}/data", *(["--user=root"] if os.geteuid() == 0 else [])]
+        # A server that starts deletes all temporary tables in its tmpdir, whoever made them.
+        places = [f"--datadir={folder}/data", f"--tmpdir={folder}"]
+        return ["--no-defaults", *places, *(["--user=root"] if os.geteuid() == 0 else [])]
 
     def set_up(folder: str) -> list[str]:
         if mysqld:

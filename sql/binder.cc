@@ -1,6 +1,7 @@
 #include "sql/binder.h"
 
 #include "core/lists.h"
+#include "optimizer/rules/simplify.h"
 #include "sql/select_binder.h"
 #include "sql/with_clause.h"
 
@@ -62,6 +63,12 @@ Relation bind_body(const Binding& binding, const PgQuery__SelectStmt& select, co
   Relation left = bind_query(binding, *select.larg);
   return SelectBinder(binding, select, combine(binding.b, select, std::move(left), bind_query(binding, *select.rarg)))
       .bind_tail();
+}
+
+Query bind_whole(const Binding& binding) {
+  Relation relation = bind_query(binding, *binding.statement.syntax);
+  ColumnList outputs = compute(binding.b, relation.rel, relation.outputs);
+  return {relation.rel, outputs, map_to_vector(relation.outputs, &Field::name), relation.order};
 }
 
 }  // namespace
@@ -139,9 +146,43 @@ Relation bind_query(const Binding& binding, const PgQuery__SelectStmt& select, c
 
 Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog, std::span<const Value> parameters) {
   StatementState state;
-  Relation relation = bind_query({b, catalog, state, select, parameters}, *select.syntax);
-  ColumnList outputs = compute(b, relation.rel, relation.outputs);
-  return {relation.rel, outputs, map_to_vector(relation.outputs, &Field::name), relation.order};
+  return bind_whole({b, catalog, state, select, parameters});
+}
+
+Query describe_statement(Builder& b, const SelectStatement& select, Catalog& catalog,
+                         std::vector<TypeId>& parameter_types) {
+  StatementState state{.declared_types = &parameter_types};
+  Query query = bind_whole({b, catalog, state, select});
+  for (int number : state.parameters_seen) {
+    parameter_types.resize(std::max<size_t>(parameter_types.size(), number), TypeId::unknown);
+    TypeId& type = parameter_types[number - 1];
+    type = typed(b, b.placeholder(number, type)).type().id;
+  }
+  if (const auto open = std::ranges::find(parameter_types, TypeId::unknown); open != parameter_types.end()) {
+    throw SqlError(sqlstate::indeterminate_datatype, "could not determine data type of parameter ${}",
+                   open - parameter_types.begin() + 1);
+  }
+  return query;
+}
+
+std::vector<Value> bind_arguments(Builder& b, const ExecuteStatement& statement, Catalog& catalog,
+                                  std::span<const TypeId> types, std::span<const Value> parameters) {
+  const Nodes args(statement.syntax->params, statement.syntax->n_params);
+  if (args.size() != types.size()) {
+    throw SqlError(sqlstate::syntax_error, R"(wrong number of parameters for prepared statement "{}")", statement.name)
+        .with_detail(fmt::format("Expected {} parameters but got {}.", types.size(), args.size()));
+  }
+  for_each_node(statement.syntax->base, [](const Node& node) {
+    if (node.node_case != PG_QUERY__NODE__NODE_SUB_LINK) return true;
+    throw not_supported("a subquery in a parameter of EXECUTE").at(location_of(node));
+  });
+  StatementState state;
+  const SelectStatement no_query{statement.tree};
+  const Scope nothing;
+  ExpressionBinder binder({b, catalog, state, no_query, parameters}, nothing, "EXECUTE parameters");
+  std::vector<Value> values;
+  for (const Node* arg : args) values.push_back(evaluate(b, binder.bind_as(*arg, types[values.size()], "EXECUTE")));
+  return values;
 }
 
 }  // namespace tufa

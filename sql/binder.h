@@ -35,11 +35,20 @@ class Catalog {
   virtual TablePtr find_table(const TableName& name) = 0;
   /// Asked first.
   virtual const View* find_view(const TableName& /*name*/) { return nullptr; }
+  /// Whether a fault in the view's query must not be told, since it could name what the user may not see.
+  virtual bool is_opaque(const View& /*view*/) const { return false; }
 };
 
 /// Resolves names and types by PostgreSQL's rules, and gives the query as algebra.
 /// A parameter of unknown type is read like a quoted literal.
 Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog,
                      std::span<const Value> parameters = {});
+/// The same with no values, so the result cannot be run. It fills in those of `parameter_types` that are unknown or
+/// missing, as PostgreSQL would.
+Query describe_statement(Builder& b, const SelectStatement& select, Catalog& catalog,
+                         std::vector<TypeId>& parameter_types);
+/// The values that EXECUTE gives to parameters of these types.
+std::vector<Value> bind_arguments(Builder& b, const ExecuteStatement& statement, Catalog& catalog,
+                                  std::span<const TypeId> types, std::span<const Value> parameters);
 
 }  // namespace tufa

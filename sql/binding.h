@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "sql/binder.h"
 #include "sql/parse_tree.h"
@@ -17,6 +18,9 @@ struct StatementState {
   size_t from_items = 0;
   std::vector<const View*> open_views;
   std::map<const PgQuery__SubLink*, std::string> subquery_names;
+  /// Set if the statement is only described: the types that were declared for $1, $2 and so on.
+  const std::vector<TypeId>* declared_types = nullptr;
+  std::set<int> parameters_seen;
 };
 
 /// Where in a statement the binder is. A copy is changed for a part that sees more.

@@ -10,17 +10,15 @@ namespace {
 // A name that ends in * stands for all that start so.
 constexpr std::string_view functions = R"(
   @? @@ <-> -|- ~<~ ~<=~ ~>~ ~>=~ *= *<> *< *<= *> *>= &< &> <<= >>=
-  abbrev area array_to_tsvector box broadcast center circle col_description convert current_* currval enum_* format_type
-  has_* host inet_* int4range int8range isempty json_populate_record* json_to_record* jsonb_path_* jsonb_populate_record*
-  jsonb_to_record* lastval masklen netmask network nextval numrange obj_description parse_ident pg_* plainto_tsquery point
-  polygon range_* set_config setseed setval timeofday to_ascii to_reg* to_tsquery to_tsvector ts_* tsrange tstzrange
-  daterange txid_* unistr version websearch_to_tsquery xml* xpath*)";
+  abbrev area array_to_tsvector box broadcast center circle convert currval enum_* has_* host inet_* int4range int8range
+  isempty json_populate_record* json_to_record* jsonb_path_* jsonb_populate_record* jsonb_to_record* lastval masklen
+  netmask network nextval numrange pg_* plainto_tsquery point polygon range_* setseed setval timeofday to_ascii to_reg*
+  to_tsquery to_tsvector ts_* tsrange tstzrange daterange txid_* unistr websearch_to_tsquery xml* xpath*)";
 
 constexpr std::string_view types = R"(
-  bit box char cid cidr circle daterange datemultirange inet int2vector int4range int4multirange int8range
-  int8multirange jsonpath line lseg macaddr macaddr8 money name nummultirange numrange oid oidvector path
-  pg_* point polygon reg* tid timetz tsmultirange tsquery tsrange tstzmultirange tstzrange tsvector unknown
-  varbit void xid xid8 xml _*)";
+  aclitem bit box cid cidr circle daterange datemultirange inet int4range int4multirange int8range int8multirange
+  jsonpath line lseg macaddr macaddr8 money nummultirange numrange path pg_* point polygon reg* tid timetz tsmultirange
+  tsquery tsrange tstzmultirange tstzrange tsvector unknown varbit xid8 xml _*)";
 
 bool is_listed(std::string_view list, std::string_view name) {
   std::vector<std::string> entries = absl::StrSplit(std::string(list), absl::ByAnyChar(" \n"), absl::SkipEmpty());

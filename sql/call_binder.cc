@@ -28,6 +28,10 @@ Expr ExpressionBinder::function_call(const PgQuery__FuncCall& call) {
   if (!b_.functions().overloads(name + std::string(function_name::within_group)).empty()) {
     throw SqlError(sqlstate::wrong_object_type, "WITHIN GROUP is required for ordered-set aggregate {}", name);
   }
+  if (name == "pg_typeof" && call.n_args == 1) {  // A kernel could not tell varchar from text.
+    const uint32_t type = info(bind(*call.args[0]).type().id).oid;
+    return b_.cast(b_.constant(Value::of(Oid{type})), TypeId::regtype);
+  }
   if (!type_named(name)) check_implemented(b_.functions(), name);
   if (call.over != nullptr) return WindowBinder(*this).bind(name, call);
   auto overloads = b_.functions().overloads(name);
@@ -60,6 +64,11 @@ std::vector<Expr> ExpressionBinder::arguments(const std::string& name, const PgQ
   const Nodes all(call.args, call.n_args);
   const Nodes named(std::ranges::find(all, PG_QUERY__NODE__NODE_NAMED_ARG_EXPR, &Node::node_case), all.end());
   std::vector<Expr> args = bind_all(all.first(all.size() - named.size()));
+  // JDBC passes one for the result of {? = call f(?)}.
+  for (size_t i = args.size(); i-- > 0;) {
+    if (all[i]->node_case == PG_QUERY__NODE__NODE_PARAM_REF && args[i].type().id == TypeId::void_result)
+      args.erase(args.begin() + static_cast<ptrdiff_t>(i));
+  }
   if (named.empty()) return args;
   auto overloads = b_.functions().overloads(name);
   if (overloads.size() != 1 || overloads[0].function->defaults.empty()) throw unsupported_node(*named[0]);

@@ -39,14 +39,7 @@ std::optional<std::string> own_name(const Binding& binding, const Node* node) {
       if (node->a_expr->kind == PG_QUERY__A__EXPR__KIND__AEXPR_NULLIF) return "nullif";
       return std::nullopt;
     case PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION:
-      switch (node->sqlvalue_function->op) {
-        case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_DATE: return "current_date";
-        case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP:
-        case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP_N: return "localtimestamp";
-        case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME:
-        case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME_N: return "localtime";
-        default: return "current_timestamp";
-      }
+      return to_lower(binding.statement.tree->token_at(node->sqlvalue_function->location));
     default: return std::nullopt;
   }
 }
@@ -55,6 +48,10 @@ std::optional<std::string> own_name(const Binding& binding, const Node* node) {
 
 std::string default_column_name(const Binding& binding, const Node& expression) {
   if (std::optional<std::string> name = own_name(binding, &expression)) return *name;
+  if (expression.node_case == PG_QUERY__NODE__NODE_A_INDIRECTION)
+    return default_column_name(binding, *expression.a_indirection->arg);
+  if (expression.node_case == PG_QUERY__NODE__NODE_COLLATE_CLAUSE)
+    return default_column_name(binding, *expression.collate_clause->arg);
   if (expression.node_case == PG_QUERY__NODE__NODE_TYPE_CAST) {
     const PgQuery__TypeName& type = *expression.type_cast->type_name;
     return strings_of({type.names, type.n_names}).back();

@@ -6,6 +6,11 @@
 
 namespace tufa {
 
+Expr vector_as_array(Builder& b, Expr value) {
+  const TypeId type = value.type().id;
+  return as_array(type) == type ? value : b.cast(value, as_array(type));
+}
+
 Expr ExpressionBinder::array(const PgQuery__AArrayExpr& array, std::optional<Type> target) {
   std::vector<Expr> items = map_to_vector(Nodes(array.elements, array.n_elements), [&](const Node* item) {
     return item->node_case == PG_QUERY__NODE__NODE_A_ARRAY_EXPR ? this->array(*item->a_array_expr, target)
@@ -68,6 +73,12 @@ Expr ExpressionBinder::subscript(Expr value, Nodes subscripts) {
         subscripts, [&](const Node* each) { return b_.cast(bind(*each->a_indices->uidx), TypeId::text); });
     return b_.call("#>", {value, b_.call(function_name::array, path)});
   }
+  if (value.type().id == TypeId::name && !is_slice && subscripts.size() == 1) {  // Its bytes count from 0.
+    const Expr one = b_.constant(Value::of(1));
+    const Expr place = b_.call("+", {bind_as(*subscripts[0]->a_indices->uidx, TypeId::int4, "a subscript"), one});
+    return b_.cast(b_.call("substr", {value, place, one}), TypeId::internal_char);
+  }
+  value = vector_as_array(b_, value);
   if (!is_array(value.type().id))
     throw SqlError(sqlstate::datatype_mismatch, "cannot {} type {}", is_slice ? "slice" : "subscript",
                    value.type().to_string());

@@ -9,6 +9,8 @@
 namespace tufa {
 namespace {
 
+constexpr int max_parameters = 65535;  // The protocol counts them in 16 bits.
+
 /// A number with no point is the smallest of integer, bigint and numeric that holds it.
 Value number_from(std::string_view text) {
   int64_t whole = 0;
@@ -81,7 +83,7 @@ Expr ExpressionBinder::dispatch(const Node& node) {
     case PG_QUERY__NODE__NODE_NULL_TEST: return null_test(*node.null_test);
     case PG_QUERY__NODE__NODE_BOOLEAN_TEST: return truth_test(*node.boolean_test);
     case PG_QUERY__NODE__NODE_CASE_EXPR: return case_when(*node.case_expr);
-    case PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION: return current_time(*node.sqlvalue_function);
+    case PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION: return keyword_function(*node.sqlvalue_function);
     case PG_QUERY__NODE__NODE_GROUPING_FUNC:
       return grouping(within("GROUPING").bind_all({node.grouping_func->args, node.grouping_func->n_args}));
     case PG_QUERY__NODE__NODE_FUNC_CALL: return function_call(*node.func_call);
@@ -121,6 +123,11 @@ Expr ExpressionBinder::literal(const PgQuery__AConst& constant) {
 }
 
 Expr ExpressionBinder::parameter(int number) {
+  const std::vector<TypeId>* declared = binding_.view == nullptr ? binding_.state.declared_types : nullptr;
+  if (declared != nullptr && number >= 1 && number <= max_parameters) {
+    binding_.state.parameters_seen.insert(number);
+    return b_.placeholder(number, number <= std::ssize(*declared) ? (*declared)[number - 1] : TypeId::unknown);
+  }
   if (number < 1 || number > std::ssize(binding_.parameters)) {
     throw SqlError(sqlstate::undefined_parameter, "there is no parameter ${}", number);
   }
@@ -185,7 +192,7 @@ Expr ExpressionBinder::case_when(const PgQuery__CaseExpr& choice) {
   return conditional(ExprKind::case_when, type, args);
 }
 
-Expr ExpressionBinder::current_time(const PgQuery__SQLValueFunction& function) {
+Expr ExpressionBinder::keyword_function(const PgQuery__SQLValueFunction& function) {
   Expr now = b_.call("now", {});
   int decimals = std::min(function.typmod, 6);
   switch (function.op) {
@@ -197,7 +204,11 @@ Expr ExpressionBinder::current_time(const PgQuery__SQLValueFunction& function) {
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP_N: return b_.cast(now, {TypeId::timestamp, decimals});
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME:
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME_N: return b_.cast(now, {TypeId::time, decimals});
-    default: throw not_supported(to_upper(binding_.statement.tree->token_at(function.location)));
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIME:
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIME_N: throw not_supported("CURRENT_TIME");
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_CATALOG: return b_.call("current_database", {});
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_SCHEMA: return b_.call("current_schema", {});
+    default: return b_.call("current_user", {});
   }
 }
 

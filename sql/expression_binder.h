@@ -74,7 +74,7 @@ class ExpressionBinder {
   Expr connective(const PgQuery__BoolExpr& connective);
   Expr case_when(const PgQuery__CaseExpr& choice);
   Expr conditional(ExprKind kind, Type type, std::vector<Expr> args);
-  Expr current_time(const PgQuery__SQLValueFunction& function);
+  Expr keyword_function(const PgQuery__SQLValueFunction& function);
 
   // In name_binder.cc.
   using Pick = std::function<std::optional<std::vector<Field>>(const Scope&)>;
@@ -155,6 +155,8 @@ class Correlation {
 Type unify(Builder& b, std::span<Expr> values, std::string_view construct);
 /// Takes a literal of unknown type for text.
 Expr typed(Builder& b, Expr value);
+/// Takes an int2vector or an oidvector for an array.
+Expr vector_as_array(Builder& b, Expr value);
 /// Throws SQLSTATE 0A000 if PostgreSQL has a function or an operator of that name, and Tufa has none.
 void check_implemented(const Functions& functions, std::string_view name);
 

@@ -48,6 +48,17 @@ FromClause as_range(Builder& b, Relation relation, std::string name, const PgQue
   return {relation.rel, Scope::of(std::move(range)), relation.order};
 }
 
+/// Gives it columns of its own, since errors name a column after the table that it came from.
+void disguise_columns(Builder& b, Relation& relation, const std::string& name) {
+  compute(b, relation.rel, relation.outputs);
+  std::vector<Assignment> copies;
+  for (Field& field : relation.outputs) {
+    copies.push_back({b.new_column({name + "." + field.name, field.value.type()}), field.value});
+    field.value = b.column(copies.back().column);
+  }
+  relation.rel = b.project(relation.rel, copies);
+}
+
 Relation bind_view(const Binding& binding, const View& view) {
   std::vector<const View*>& open = binding.state.open_views;
   if (contains(open, &view))
@@ -57,9 +68,14 @@ Relation bind_view(const Binding& binding, const View& view) {
     Relation relation =
         bind_query({binding.b, binding.catalog, binding.state, view.select, {}, &view}, *view.select.syntax);
     rename_fields(relation.outputs, view.column_names, view.name);
+    if (binding.catalog.is_opaque(view)) disguise_columns(binding.b, relation, view.name);
     open.pop_back();
     return relation;
   } catch (SqlError& error) {
+    if (error.state.error_class() == "42" && binding.catalog.is_opaque(view)) {
+      throw SqlError(sqlstate::invalid_object_definition, R"(view "{}" does not fit its tables)", view.name)
+          .with_hint("An administrator who queries it is told why.");
+    }
     error.offset.reset();  // It was in the view's text.
     if (error.detail.empty()) error.detail = fmt::format(R"(This is in view "{}".)", view.name);
     throw;
@@ -79,9 +95,9 @@ FromClause bind_table(const Binding& binding, const PgQuery__RangeVar& reference
   const ColumnList& columns = scan.as<Scan>()->outputs;
 
   Range range{.name = table->name, .source = table->source};
-  for (size_t i = 0; i < columns.size(); ++i)
-    range.fields.push_back({table->columns[i].name, binding.b.column(columns[i])});
-  range.stored_names = map_to_vector(table->columns, &TableColumn::name);
+  for (size_t i = 0; const TableColumn& column : table->columns)
+    (column.is_hidden ? range.hidden_fields : range.fields).push_back({column.name, binding.b.column(columns[i++])});
+  range.stored_names = map_to_vector(range.fields, &Field::name);
   for (size_t position : table->primary_key) range.primary_key.add(columns[position]);
   return {scan, Scope::of(aliased(std::move(range), reference.alias))};
 }

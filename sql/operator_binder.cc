@@ -151,6 +151,7 @@ Expr ExpressionBinder::quantified(const std::string& name, Expr value, Expr arra
     Expr sample = apply_operator(name, {value, b_.null(TypeId::unknown)});
     array = b_.cast(array, array_of((name.starts_with("!~") ? sample[0] : sample)[1].type().id));
   }
+  array = vector_as_array(b_, array);
   if (!is_array(array.type().id))
     throw SqlError(sqlstate::wrong_object_type, "op ANY/ALL (array) requires array on right side");
   const Expr sample = apply_operator(name, {value, b_.null(array.type().element())});
@@ -198,6 +199,8 @@ Expr ExpressionBinder::null_test(const PgQuery__NullTest& test) {
   if (!tested.is_row && tested.items[0].type().id == TypeId::record)
     return b_.call(function_name::null_fields, {tested.items[0], b_.boolean(wants_null)});
   return b_.conjunction(map_to_vector(tested.items, [&](Expr item) {
+    // In `$1 IS NULL OR id = $1`, only the second use says what the type is.
+    if (item.is_call_to(function_name::placeholder)) item = b_.null(TypeId::text);
     return b_.call(wants_null ? function_name::is_null : function_name::is_not_null, {item});
   }));
 }

@@ -12,6 +12,18 @@ namespace tufa {
 namespace {
 
 constexpr size_t max_depth = 3000;
+constexpr size_t max_bytes = size_t{16} << 20;
+
+/// About the most that libpg_query and its trees take. Any sign or start of a word may be a token.
+size_t bytes_to_parse(std::string_view sql) {
+  constexpr size_t bytes_per_token = 220;
+  size_t tokens = 0;
+  for (bool is_in_word = false; char c : sql) {
+    const bool goes_on_word = std::exchange(is_in_word, is_letter(c) || is_digit(c) || (c & 0x80) != 0) && is_in_word;
+    tokens += is_space(c) || goes_on_word ? 0 : 1;
+  }
+  return tokens * bytes_per_token;
+}
 
 /// An upper bound on the depth of the tree that some tokens make.
 class DepthMeter {
@@ -128,7 +140,10 @@ bool same_message(const ProtobufCMessage* a, const ProtobufCMessage* b) {
 }  // namespace
 
 ParseTree::ParseTree(std::string sql) : sql_(std::move(sql)) {
+  if (sql_.size() > max_bytes)
+    throw SqlError(sqlstate::program_limit_exceeded, "statement is longer than {} MB", max_bytes >> 20);
   check_text(sql_);
+  stand_in_ = std::make_unique_for_overwrite<char[]>(bytes_to_parse(sql_));
   PgQueryScanResult scanned = pg_query_scan(sql_.c_str());
   absl::Cleanup free_scanned = [&] { pg_query_free_scan_result(scanned); };
   throw_if_failed(scanned.error, sql_);
@@ -156,15 +171,51 @@ std::string_view ParseTree::token_at(int location, size_t skip) const {
   return {};
 }
 
+std::string_view ParseTree::text_of(const PgQuery__RawStmt& statement) const {
+  const std::string_view rest = std::string_view(sql_).substr(statement.stmt_location);
+  return trim_space(statement.stmt_len == 0 ? rest : rest.substr(0, statement.stmt_len));
+}
+
+std::string ParseTree::deparse(const PgQuery__SelectStmt& select) const {
+  Node node = PG_QUERY__NODE__INIT;
+  node.node_case = PG_QUERY__NODE__NODE_SELECT_STMT;
+  node.select_stmt = const_cast<PgQuery__SelectStmt*>(&select);
+  PgQuery__RawStmt raw = PG_QUERY__RAW_STMT__INIT;
+  raw.stmt = &node;
+  PgQuery__RawStmt* only = &raw;
+  PgQuery__ParseResult alone = *tree_;
+  alone.n_stmts = 1;
+  alone.stmts = &only;
+
+  std::string packed(pg_query__parse_result__get_packed_size(&alone), '\0');
+  pg_query__parse_result__pack(&alone, reinterpret_cast<uint8_t*>(packed.data()));
+  PgQueryDeparseResult written = pg_query_deparse_protobuf({packed.size(), packed.data()});
+  absl::Cleanup free_written = [&] { pg_query_free_deparse_result(written); };
+  throw_if_failed(written.error, "");
+  return written.query;
+}
+
 bool ParseTree::is_quoted(int location, size_t part) const { return token_at(location, 2 * part).ends_with('"'); }
 
 std::vector<std::string> strings_of(Nodes nodes) {
   return map_to_vector(nodes, [](const Node* node) { return std::string(node->string->sval); });
 }
 
+std::string option_value(const PgQuery__DefElem& option) {
+  if (option.arg == nullptr) return "on";
+  switch (option.arg->node_case) {
+    case PG_QUERY__NODE__NODE_STRING: return option.arg->string->sval;
+    case PG_QUERY__NODE__NODE_INTEGER: return std::to_string(option.arg->integer->ival);
+    case PG_QUERY__NODE__NODE_FLOAT: return option.arg->float_->fval;
+    case PG_QUERY__NODE__NODE_BOOLEAN: return option.arg->boolean->boolval != 0 ? "on" : "off";
+    default: throw SqlError(sqlstate::syntax_error, "{} requires a single value", option.defname).at(option.location);
+  }
+}
+
 std::string builtin_name(Nodes parts) {
   std::vector<std::string> names = strings_of(parts);
-  return names.size() == 2 && names[0] == "pg_catalog" ? names[1] : join(names, ".");
+  const bool is_builtin = names.size() == 2 && (names[0] == "pg_catalog" || names[0] == "information_schema");
+  return is_builtin ? names[1] : join(names, ".");
 }
 
 int location_of(const Node& node) {

@@ -2,13 +2,13 @@
 
 #include <pg_query/pg_query.pb-c.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <functional>
 #include "core/error.h"
 
 // libpg_query's syntax tree. No file outside this folder sees it.
@@ -28,6 +28,8 @@ class ParseTree {
   bool is_quoted(int location, size_t part) const;
   /// The token at or after `location`, or one `skip` tokens later. Comments do not count.
   std::string_view token_at(int location, size_t skip = 0) const;
+  std::string_view text_of(const PgQuery__RawStmt& statement) const;
+  std::string deparse(const PgQuery__SelectStmt& select) const;
 
  private:
   using Tokens = std::span<const PgQuery__ScanToken* const>;
@@ -37,6 +39,8 @@ class ParseTree {
   };
 
   std::string sql_;
+  // Never touched. The parser takes its memory from malloc, so this is what a limit on `new` sees of it.
+  std::unique_ptr<char[]> stand_in_;
   std::unique_ptr<PgQuery__ScanResult, Free> scan_;
   std::unique_ptr<PgQuery__ParseResult, Free> tree_;
 };
@@ -50,7 +54,9 @@ void for_each_node(const ProtobufCMessage& message, const std::function<bool(con
 bool same_syntax(const Node& a, const Node& b);
 /// The texts of a list of String nodes.
 std::vector<std::string> strings_of(Nodes nodes);
-/// The last part of a name that may be qualified by pg_catalog.
+/// The value of an option in a list such as EXPLAIN's. With none written, it is "on".
+std::string option_value(const PgQuery__DefElem& option);
+/// The last part of a name that may be qualified by pg_catalog or information_schema.
 std::string builtin_name(Nodes parts);
 /// The byte of the query text that the node was made from, or -1.
 int location_of(const Node& node);

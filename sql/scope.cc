@@ -27,7 +27,12 @@ const Range* Scope::find_range(std::span<const Identifier> qualifiers) const {
   std::vector<std::string> names = map_to_vector(ranges, &Range::name);
   std::vector<size_t> found = name.find_in(names);
   if (qualifiers.size() > 1) {
-    std::erase_if(found, [&](size_t i) { return qualifiers[0].find_in({&ranges[i].source, 1}).empty(); });
+    // Of three, the source is the first, or else the second and the first is the database.
+    std::erase_if(found, [&](size_t i) {
+      return std::ranges::all_of(qualifiers.first(qualifiers.size() - 1), [&](const Identifier& part) {
+        return part.find_in({&ranges[i].source, 1}).empty();
+      });
+    });
   }
   if (found.size() > 1) throw SqlError(sqlstate::ambiguous_alias, R"(table reference "{}" is ambiguous)", name.text);
   return found.empty() ? nullptr : &ranges[found[0]];
@@ -40,6 +45,11 @@ const Field* Scope::find_field(std::span<const Identifier> dotted_name) const {
   const std::vector<Field>& candidates = range == nullptr ? fields : range->fields;
   std::vector<size_t> found = find_fields(candidates, name);
   if (found.size() > 1) throw SqlError(sqlstate::ambiguous_column, R"(column reference "{}" is ambiguous)", name.text);
+  if (found.empty()) {
+    for (const Range& each : range != nullptr ? std::span(range, 1) : std::span(ranges)) {
+      if (auto hidden = find_fields(each.hidden_fields, name); !hidden.empty()) return &each.hidden_fields[hidden[0]];
+    }
+  }
   if (found.empty() && range != nullptr) {
     throw SqlError(sqlstate::undefined_column, "column {}.{} does not exist", range->name, name.text)
         .with_hint(suggest(name.text, map_to_vector(candidates, &Field::name)));

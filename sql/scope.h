@@ -18,6 +18,7 @@ struct Range {
   ColumnSet primary_key;
   std::optional<ColumnId> presence;       // NULL in the rows where an outer join has padded the range.
   std::vector<std::string> stored_names;  // Those that a table's whole row has, whatever the aliases of its columns.
+  std::vector<Field> hidden_fields;       // Those that only their own names reach.
   bool is_scalar = false;                 // A function's one column, which is also its whole row.
 };
 

@@ -232,7 +232,7 @@ Relation SelectBinder::apply_limit() {
       b_, b_.special_form(ExprKind::coalesce, TypeId::int8, {bind_row_count(select_.limit_offset, "OFFSET"), zero}));
   const Expr count = bind_row_count(select_.limit_count, "LIMIT");
   const bool keeps_ties = select_.limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES;
-  if (keeps_ties && count.is_null())
+  if (keeps_ties && count.is_null() && binding_.state.declared_types == nullptr)
     throw SqlError(sqlstate::invalid_limit, "row count cannot be null in FETCH FIRST ... WITH TIES clause");
   if (offset.is_fixed() && count.is_fixed() && (!keeps_ties || count == zero)) {
     return {b_.limit(rel_, order_, offset.as_constant()->integer(),

@@ -9,8 +9,12 @@
 
 #include "core/error.h"
 #include "optimizer/explain.h"
+#include "sql/copy_format.h"
 
-struct PgQuery__SelectStmt;  // NOLINT(bugprone-reserved-identifier): libpg_query's name.
+// NOLINTBEGIN(bugprone-reserved-identifier): libpg_query's names.
+struct PgQuery__SelectStmt;
+struct PgQuery__ExecuteStmt;
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace tufa {
 
@@ -20,11 +24,28 @@ inline constexpr std::string_view temporary_schema = "pg_temp";
 
 struct SelectStatement {
   std::shared_ptr<const ParseTree> tree;
-  const PgQuery__SelectStmt* syntax;
+  const PgQuery__SelectStmt* syntax = nullptr;
+};
+
+struct PrepareStatement {
+  std::string name;
+  std::vector<TypeId> parameter_types;
+  SelectStatement select;
+  std::string text;
+};
+
+struct ExecuteStatement {
+  std::string name;
+  std::shared_ptr<const ParseTree> tree;
+  const PgQuery__ExecuteStmt* syntax = nullptr;
+};
+
+struct DeallocateStatement {
+  std::string name;  // Empty for all.
 };
 
 struct ExplainStatement {
-  SelectStatement select;
+  std::variant<SelectStatement, ExecuteStatement> query;
   ExplainOptions options;
   bool shows_memo = false;
   bool shows_trace = false;
@@ -32,15 +53,73 @@ struct ExplainStatement {
   bool analyzes = false;    // Runs the query.
 };
 
+/// COPY ... TO STDOUT.
+struct CopyStatement {
+  SelectStatement select;
+  CopyFormat format;
+  bool is_of_table = false;  // Then `select` is not the client's own text.
+};
+
 /// SET or RESET.
 struct SetStatement {
-  std::string name;                 // Empty for RESET ALL.
-  std::vector<std::string> values;  // None for the default.
+  struct Change {
+    std::string name;
+    std::vector<std::string> values;  // None for the default.
+  };
+
+  std::vector<Change> changes;  // None for RESET ALL.
+  bool is_local = false;
   bool is_reset = false;
 };
 
 struct ShowStatement {
   std::string name;
+};
+
+struct TransactionStatement {
+  enum class Kind : uint8_t { begin, start, commit, rollback, savepoint, release, rollback_to };
+
+  Kind kind;
+  std::vector<SetStatement::Change> modes;
+  std::string savepoint;
+  bool chains = false;
+};
+
+struct CursorOptions {
+  bool is_binary = false;
+  std::optional<bool> scrolls = false;  // Nothing if DECLARE does not say.
+  bool holds = false;                   // It outlives its transaction.
+};
+
+struct DeclareStatement {
+  std::string name;
+  CursorOptions options;
+  SelectStatement select;
+  std::string text;
+};
+
+/// FETCH or MOVE.
+struct FetchStatement {
+  enum class Direction : uint8_t { onward, absolute, relative };
+  static constexpr int64_t all = INT64_MAX;
+
+  std::string cursor;
+  Direction direction = Direction::onward;
+  int64_t count = 1;  // Negative to go back.
+  bool only_moves = false;
+};
+
+struct CloseStatement {
+  std::string cursor;  // Empty for all.
+};
+
+struct DiscardStatement {
+  enum class Target : uint8_t { all, temporary_views } target;
+};
+
+/// One that has nothing to do in Tufa, such as UNLISTEN. With no command, it stands for an empty text.
+struct IdleStatement {
+  std::string command;
 };
 
 /// CREATE TEMP VIEW.
@@ -62,10 +141,16 @@ struct RefusedStatement {
   SqlError reason;
 };
 
-using Statement = std::variant<SelectStatement, ExplainStatement, SetStatement, ShowStatement, CreateViewStatement,
-                               DropViewStatement, RefusedStatement>;
+using Statement = std::variant<SelectStatement, PrepareStatement, ExecuteStatement, DeallocateStatement,
+                               ExplainStatement, CopyStatement, SetStatement, ShowStatement, TransactionStatement,
+                               DeclareStatement, FetchStatement, CloseStatement, DiscardStatement, IdleStatement,
+                               CreateViewStatement, DropViewStatement, RefusedStatement>;
 
 /// The statements of a text, by PostgreSQL's own grammar. Throws on a syntax error anywhere in it.
 std::vector<Statement> parse(std::string_view sql);
+bool is_empty(const Statement& statement);
+bool gives_rows(const Statement& statement);
+/// The query, as PostgreSQL's parser would write it back.
+std::string text_of(const SelectStatement& select);
 
 }  // namespace tufa

@@ -21,7 +21,7 @@ Expr collect(Builder& b, const Correlation& border, const Relation& inner) {
 
 Expr Correlation::capture(Expr value) {
   Builder& b = around_.b_;
-  if (value.as_constant() != nullptr) return value;
+  if (value.as_constant() != nullptr || value.is_call_to(function_name::placeholder)) return value;
   auto known = std::ranges::find(crossings_, value, &Assignment::value);
   if (known != crossings_.end() && !value.is_volatile()) return b.parameter(known->column);
   const std::optional<ColumnId> named = value.as_column() ? value.as_column() : value.as_parameter();

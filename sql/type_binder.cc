@@ -9,6 +9,17 @@ constexpr int max_string_length = 10'485'760;
 constexpr int max_numeric_precision = 1000;
 constexpr int max_second_decimals = 6;
 
+/// Those of information_schema.
+struct Domain {
+  std::string_view name;
+  TypeId base;
+};
+constexpr auto domains = std::to_array<Domain>({{"cardinal_number", TypeId::int4},
+                                                {"character_data", TypeId::varchar},
+                                                {"sql_identifier", TypeId::name},
+                                                {"time_stamp", TypeId::timestamptz},
+                                                {"yes_or_no", TypeId::varchar}});
+
 int modifier_of(const Node* node) {
   if (node->node_case != PG_QUERY__NODE__NODE_A_CONST || node->a_const->val_case != PG_QUERY__A__CONST__VAL_IVAL) {
     throw SqlError(sqlstate::syntax_error, "type modifiers must be integer constants");
@@ -55,6 +66,8 @@ Type bind_type(const PgQuery__TypeName& name) {
   return located(name.location, [&] {
     std::string text = builtin_name({name.names, name.n_names});
     std::optional<TypeId> id = type_named(text);
+    if (const auto* domain = std::ranges::find(domains, text, &Domain::name); domain != domains.end())
+      id = domain->base;
     if (id) {
       const Type type = with_modifiers(*id, map_to_vector(Nodes(name.typmods, name.n_typmods), modifier_of));
       return name.n_array_bounds > 0 ? type.array() : type;

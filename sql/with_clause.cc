@@ -1,5 +1,8 @@
 #include "sql/with_clause.h"
 
+#include <map>
+#include <set>
+
 #include "core/functions/resolution.h"
 #include "core/lists.h"
 #include "sql/expression_binder.h"
@@ -7,15 +10,15 @@
 namespace tufa {
 namespace {
 
-size_t count_mentions(const ProtobufCMessage& syntax, std::string_view name) {
-  size_t count = 0;
+/// How often each table is named with no schema.
+std::map<std::string_view, size_t> count_mentions(const ProtobufCMessage& syntax) {
+  std::map<std::string_view, size_t> counts;
   for_each_node(syntax, [&](const Node& node) {
-    if (node.node_case == PG_QUERY__NODE__NODE_RANGE_VAR && *node.range_var->schemaname == '\0' &&
-        node.range_var->relname == name)
-      ++count;
+    if (node.node_case == PG_QUERY__NODE__NODE_RANGE_VAR && *node.range_var->schemaname == '\0')
+      ++counts[node.range_var->relname];
     return true;
   });
-  return count;
+  return counts;
 }
 
 bool only_filters_a_table(Rel rel) {
@@ -35,19 +38,20 @@ WithClause::WithClause(const Binding& around, const PgQuery__SelectStmt& select)
       enclosing_(std::exchange(binding_.with, this)),
       is_recursive_(select.with_clause->recursive != 0),
       visible_(select.with_clause->n_ctes) {
+  std::map<std::string_view, size_t> mentions = count_mentions(select.base);
+  std::set<std::string_view> names;
   for (const Node* node : Nodes(select.with_clause->ctes, select.with_clause->n_ctes)) {
     const PgQuery__CommonTableExpr& table = *node->common_table_expr;
     if (table.ctequery->node_case != PG_QUERY__NODE__NODE_SELECT_STMT)
       throw read_only("a WITH clause that changes data");
     if (table.search_clause != nullptr || table.cycle_clause != nullptr)
       throw not_supported("SEARCH or CYCLE").at(table.location);
-    if (std::ranges::any_of(
-            tables_, [&](const Table& other) { return std::string_view(other.syntax->ctename) == table.ctename; })) {
+    if (!names.insert(table.ctename).second) {
       throw SqlError(sqlstate::duplicate_alias, R"(WITH query name "{}" specified more than once)", table.ctename)
           .at(table.location);
     }
-    const size_t by_itself = is_recursive_ ? count_mentions(table.base, table.ctename) : 0;
-    tables_.push_back({&table, count_mentions(select.base, table.ctename) - by_itself});
+    const size_t by_itself = is_recursive_ ? count_mentions(table.base)[table.ctename] : 0;
+    tables_.push_back({&table, mentions[table.ctename] - by_itself});
   }
   for (Table& table : tables_) bind_once(table);
 }
@@ -65,7 +69,7 @@ Relation WithClause::bind(Table& table) {
   const size_t visible_before = std::exchange(visible_, is_recursive_ ? tables_.size() : position);
   table.is_being_bound = true;
   const bool may_recurse = is_recursive_ && select.op == PG_QUERY__SET_OPERATION__SETOP_UNION &&
-                           count_mentions(select.base, syntax.ctename) > 0;
+                           count_mentions(select.base).contains(syntax.ctename);
   Relation relation =
       bind_query(binding_, select,
                  may_recurse ? [&](const Binding& inner) { return bind_recursion(inner, table); } : UnionBinder());

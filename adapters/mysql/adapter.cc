@@ -1,6 +1,7 @@
 #include "adapters/adapter.h"
 
 #include "adapters/mysql/catalog.h"
+#include "adapters/mysql/listing.h"
 #include "adapters/mysql/rows.h"
 #include "conventions/remote/sql_convention.h"
 
@@ -20,6 +21,10 @@ class MySqlConnection final : public Connection {
     table.max_statement_bytes = client_.max_statement_bytes();
     describe_table(client_, table);
   }
+  std::vector<std::string> versions(std::span<const TablePtr> tables) override {
+    return map_to_vector(tables, [&](const TablePtr& table) { return version_of(client_, *table); });
+  }
+  Listing list() override { return list_schema(client_); }
   StreamPtr read(const ReadRequest& request) override { return read_rows(client_, request); }
 
   Wire wire() const override { return client_.wire(); }
@@ -37,10 +42,12 @@ class MySqlAdapter final : public Adapter {
   explicit MySqlAdapter(const SourceConfig& config)
       : for_mariadb_("JDBC-MySQL", config.name, dialect(Flavor::mariadb)),
         for_mysql_("JDBC-MySQL", config.name, dialect(Flavor::mysql)) {
+    server_->config = config;
     server_->address = Address::parse(config.url);
   }
 
   const SourceConvention& convention() const override { return for_mysql_; }
+  std::string own_schema() const override { return server_->address.database; }
 
   std::unique_ptr<Connection> connect() const override {
     Client client(server_);

@@ -1,8 +1,10 @@
 #include "adapters/mysql/address.h"
 
 #include <charconv>
+#include <map>
 
 #include "core/error.h"
+#include "core/types/text.h"
 
 namespace tufa::mysql {
 namespace {
@@ -36,6 +38,33 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
+// They have the names that MySQL's own client gives them.
+void read_options(std::string_view query, Address& address) {
+  std::string mode;
+  const std::map<std::string_view, std::string*> options{{"socket", &address.socket},
+                                                         {"ssl-mode", &mode},
+                                                         {"ssl-ca", &address.tls_authority},
+                                                         {"ssl-cert", &address.tls_certificate},
+                                                         {"ssl-key", &address.tls_key}};
+  while (!query.empty()) {
+    std::string_view name = query;
+    query = cut_off(name, name.find('&'));
+    const std::string_view value = cut_off(name, name.find('='));
+    if (!options.contains(name))
+      throw malformed("has an option other than socket, ssl-mode, ssl-ca, ssl-cert and ssl-key");
+    *options.at(name) = percent_decoded(value);
+  }
+  const bool names_files =
+      !address.tls_authority.empty() || !address.tls_certificate.empty() || !address.tls_key.empty();
+  if (mode.empty() ? names_files : equals_ignoring_case(mode, "verify_identity")) {
+    address.tls = Address::Tls::verified;
+  } else if (equals_ignoring_case(mode, "required")) {
+    address.tls = Address::Tls::required;
+  } else if (!mode.empty() && !equals_ignoring_case(mode, "disabled")) {
+    throw malformed("has an ssl-mode other than DISABLED, REQUIRED and VERIFY_IDENTITY");
+  }
+}
+
 }  // namespace
 
 Address Address::parse(std::string_view url) {
@@ -58,12 +87,7 @@ Address Address::parse(std::string_view url) {
     throw malformed("has a port that is not a number from 1 to 65535");
   }
   if (address.database.empty()) throw malformed("names no database");
-  if (std::string_view socket = cut_off(query, query.find('='));
-      query == "socket" && socket.find('&') == std::string_view::npos) {
-    address.socket = percent_decoded(socket);
-  } else if (!query.empty()) {
-    throw malformed("has an option other than socket");
-  }
+  read_options(query, address);
   return address;
 }
 

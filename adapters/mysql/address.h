@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace tufa::mysql {
 
 struct Address {
-  /// From mysql://user:password@host:port/database?socket=/path. Throws if it is malformed.
+  /// From mysql://user:password@host:port/database?option=value&... Throws if it is malformed.
   static Address parse(std::string_view url);
 
   std::string user;
@@ -15,6 +16,11 @@ struct Address {
   int port = 3306;
   std::string socket;
   std::string database;
+
+  enum class Tls : uint8_t { off, required, verified } tls = Tls::off;
+  std::string tls_authority;  // These three are files.
+  std::string tls_certificate;
+  std::string tls_key;
 };
 
 }  // namespace tufa::mysql

@@ -6,78 +6,30 @@
 #include <set>
 
 #include "adapters/distribution_builder.h"
-#include "core/lists.h"
+#include "adapters/mysql/columns.h"
 #include "core/types/scalar_text.h"
 #include "core/types/text.h"
 
 namespace tufa::mysql {
 namespace {
 
-using Row = std::vector<std::string>;
-
-constexpr std::string_view column_fields =
-    "column_name, data_type, column_type, is_nullable, character_maximum_length, numeric_precision, numeric_scale, "
-    "character_set_name, collation_name";
-enum ColumnField { name, data_type, column_type, is_nullable, length, precision, scale, character_set, collation };
-
 std::string in_schema(const std::string& schema) {
   return "table_schema = " + (schema.empty() ? "DATABASE()" : text_literal(schema));
 }
 
 /// information_schema may compare names without regard to case, though tables can differ by it alone.
-std::vector<Row> about(const Client& client, const Table& table, std::string_view view, std::string_view fields,
-                       std::string_view rest = "") {
-  std::vector<Row> rows =
+TextRows about(const Client& client, const Table& table, std::string_view view, std::string_view fields,
+               std::string_view rest = "") {
+  TextRows rows =
       client.query(fmt::format("SELECT {}, table_name FROM information_schema.{} WHERE {} AND table_name = {} {}",
                                fields, view, in_schema(table.schema), text_literal(table.name), rest));
-  std::erase_if(rows, [&](const Row& row) { return row.back() != table.name; });
+  std::erase_if(rows, [&](const TextRow& row) { return row.back() != table.name; });
   return rows;
 }
 
 std::string full_name(const Client& client, const Table& table) {
   const Dialect& names = dialect(client.flavor());
   return (table.schema.empty() ? "" : names.quote(table.schema) + ".") + names.quote(table.name);
-}
-
-int64_t number_in(const std::string& text) { return text.empty() ? 0 : parse_number<int64_t>(text); }
-
-bool is_unsigned(const Row& column) {
-  return column[column_type].find(" unsigned") != std::string::npos || column[data_type] == "bit";
-}
-
-Type type_from(const Row& column) {
-  using enum TypeId;
-  const std::string& kind = column[data_type];
-
-  const auto digits = static_cast<int>(number_in(column[precision]));
-  const Type unsigned_64_bits = Type::numeric(20, 0);
-
-  if (kind == "tinyint" || kind == "year") return int2;
-  if (kind == "smallint") return is_unsigned(column) ? int4 : int2;
-  if (kind == "mediumint") return int4;
-  if (kind == "int") return is_unsigned(column) ? int8 : int4;
-  if (kind == "bigint") return is_unsigned(column) ? unsigned_64_bits : int8;
-  if (kind == "bit") return digits == 1 ? boolean : unsigned_64_bits;
-  if (kind == "decimal") return Type::numeric(digits, static_cast<int>(number_in(column[scale])));
-  if (kind == "float") return float4;
-  if (kind == "double") return float8;
-  if (kind.ends_with("char")) return Type::varchar(static_cast<int>(number_in(column[length])));
-  if (kind.ends_with("binary") || kind.ends_with("blob") || kind == "vector") return bytea;
-  if (kind == "date") return date;
-  if (kind == "datetime") return timestamp;
-  if (kind == "timestamp") return timestamptz;
-  if (kind == "json") return jsonb;
-  if (kind == "uuid") return uuid;
-  return kind == "time" ? interval : text;
-}
-
-TableColumn column_from(const Row& row) {
-  Type type = type_from(row);
-  return {.name = row[name],
-          .type = type,
-          .nullable = row[is_nullable] == "YES" || datetime_types.contains(type.id),  // A zero date is NULL to Tufa.
-          .native = NativeColumn{row[data_type], row[character_set], row[collation], number_in(row[length]),
-                                 float_types.contains(type.id) && !row[scale].empty(), is_unsigned(row)}};
 }
 
 TableColumn* find_column(Table& table, const std::string& name) {
@@ -89,7 +41,7 @@ void add_indexes(const Client& client, Table& table) {
   enum IndexField { index_name, column_name, cardinality, non_unique, direction, prefix };
   std::map<std::string, Index> indexes;
   std::set<std::string> on_expressions;
-  for (const Row& row :
+  for (const TextRow& row :
        about(client, table, "statistics", "index_name, column_name, cardinality, non_unique, collation, sub_part",
              "ORDER BY seq_in_index")) {
     TableColumn* column = find_column(table, row[column_name]);
@@ -112,21 +64,15 @@ void add_indexes(const Client& client, Table& table) {
   }
 }
 
-// To MariaDB, JSON is text with a check. Its information_schema hides checks from those who may only read.
-void recognise_json(const Client& client, Table& table) try {
-  if (std::ranges::none_of(table.columns,
-                           [](const TableColumn& column) { return native(column).data_type == "longtext"; }))
-    return;
-  const Dialect& names = dialect(client.flavor());
-  const std::string definition = client.query("SHOW CREATE TABLE " + full_name(client, table)).at(0).at(1);
+void recognise_json(const Client& client, Table& table) {
+  auto may_be_json = [](const TableColumn& column) { return native(column).data_type == "longtext"; };
+  if (std::ranges::none_of(table.columns, may_be_json)) return;
+  const JsonChecks checks(client, full_name(client, table));
   for (TableColumn& column : table.columns) {
-    const std::string check = fmt::format(" CHECK (json_valid({}))", names.quote(column.name));
-    if (native(column).data_type != "longtext" || definition.find(check) == std::string::npos) continue;
+    if (!may_be_json(column) || !checks.cover(column.name)) continue;
     column.type = TypeId::jsonb;
     column.native = NativeColumn{.data_type = "json"};
   }
-} catch (const SqlError& error) {
-  if (error.state == sqlstate::connection_failure) throw;  // Otherwise it is a view, which has no checks.
 }
 
 /// Each row starts with the column's name and its share of NULLs.
@@ -149,7 +95,7 @@ std::string histogram_query(Flavor flavor, const Table& table) {
 }
 
 // MariaDB's own histograms are in a binary form, so only their ends are used.
-void add_mariadb_statistics(Table& table, TableColumn& column, const Row& row) {
+void add_mariadb_statistics(Table& table, TableColumn& column, const TextRow& row) {
   double nulls = parse_number<double>(row[1]);
   DistributionBuilder builder(column.type, nulls);
   builder.add_even_bounds({row[2], row[3]});
@@ -158,11 +104,11 @@ void add_mariadb_statistics(Table& table, TableColumn& column, const Row& row) {
 }
 
 /// A bucket holds one value, or else says how many.
-void add_mysql_histogram(TableColumn& column, std::span<const Row> buckets) {
+void add_mysql_histogram(TableColumn& column, std::span<const TextRow> buckets) {
   DistributionBuilder builder(column.type, parse_number<double>(buckets[0][1]));
   double values = 0;
   double before = 0;
-  for (const Row& bucket : buckets) {
+  for (const TextRow& bucket : buckets) {
     std::string value = bucket[2];
     if (value.starts_with("base64:")) absl::Base64Unescape(bucket[2].substr(value.rfind(':') + 1), &value);
     double so_far = parse_number<double>(bucket[3]);
@@ -176,9 +122,9 @@ void add_mysql_histogram(TableColumn& column, std::span<const Row> buckets) {
 
 // A reader may lack the right to see them, and can do without.
 void add_histograms(const Client& client, Table& table) try {
-  const std::vector<Row> rows = client.query(histogram_query(client.flavor(), table));
+  const TextRows rows = client.query(histogram_query(client.flavor(), table));
   for (auto first = rows.begin(); first != rows.end();) {
-    auto end = std::find_if(first, rows.end(), [&](const Row& row) { return row[0] != (*first)[0]; });
+    auto end = std::find_if(first, rows.end(), [&](const TextRow& row) { return row[0] != (*first)[0]; });
     if (TableColumn* column = find_column(table, (*first)[0]); column != nullptr && column->type.id != TypeId::jsonb) {
       client.flavor() == Flavor::mysql ? add_mysql_histogram(*column, {first, end})
                                        : add_mariadb_statistics(table, *column, *first);
@@ -205,7 +151,7 @@ void add_index_ends(const Client& client, Table& table) try {
   auto ends_of = [&](const TableColumn* column) {
     return fmt::format("MIN({0}), MAX({0})", names.quote(column->name));
   };
-  const Row ends =
+  const TextRow ends =
       client.query(fmt::format("SELECT {} FROM {}", join(columns, ", ", ends_of), full_name(client, table))).at(0);
   for (size_t i = 0; i < columns.size(); ++i) {
     if (ends[2 * i].empty()) continue;
@@ -217,16 +163,24 @@ void add_index_ends(const Client& client, Table& table) try {
   if (error.state == sqlstate::connection_failure) throw;
 }
 
-std::vector<std::string> first_column(const std::vector<Row>& rows) {
-  return map_to_vector(rows, [](const Row& row) { return row[0]; });
-}
-
 }  // namespace
 
 std::vector<std::string> list_schemas(const Client& client) { return first_column(client.query("SHOW DATABASES")); }
 
 std::vector<std::string> list_tables(const Client& client, const std::string& schema) {
   return first_column(client.query("SELECT table_name FROM information_schema.tables WHERE " + in_schema(schema)));
+}
+
+// A view's text does not show the types behind it, and a reader who may select only some columns may not see a table's.
+std::string version_of(const Client& client, const Table& table) {
+  try {
+    const TextRow row = client.query("SHOW CREATE TABLE " + full_name(client, table)).at(0);
+    if (row.size() == 2) return row[1].substr(0, row[1].rfind("\n) ENGINE="));  // What follows has a counter in it.
+  } catch (const SqlError& error) {
+    if (error.state != sqlstate::source_error) throw;
+  }
+  return join(client.query("SHOW FULL COLUMNS FROM " + full_name(client, table)), "\n",
+              [](const TextRow& row) { return join(row, " "); });
 }
 
 void describe_table(const Client& client, Table& table) {
@@ -236,7 +190,7 @@ void describe_table(const Client& client, Table& table) {
     throw SqlError(sqlstate::source_schema_changed, R"(table "{}" has no columns that can be read)", table.name);
   if (client.flavor() == Flavor::mariadb) recognise_json(client, table);
   bool is_merge_table = false;
-  for (const Row& row : about(client, table, "tables", "table_rows, engine")) {
+  for (const TextRow& row : about(client, table, "tables", "table_rows, engine")) {
     is_merge_table = equals_ignoring_case(row[1], "MRG_MyISAM");
     if (!row[0].empty()) table.rows = parse_number<double>(row[0]);
     for (TableColumn& column : table.columns) {

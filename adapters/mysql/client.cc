@@ -21,21 +21,37 @@ constexpr std::string_view mysql_settings = ", information_schema_stats_expiry =
 constexpr std::string_view mariadb_settings =
     ", optimizer_switch = 'subquery_cache=off,split_materialized=off', in_predicate_conversion_threshold = 0";
 
-std::unique_ptr<sql::Connection> open_connection(const Address& address) {
+void add_tls_options(const Server& server, sql::ConnectOptionsMap& options) {
+  const Address& address = server.address;
+  if (address.tls == Address::Tls::off) return;
+  options["sslEnforce"] = true;
+  options["sslVerify"] = address.tls == Address::Tls::verified;
+  for (const auto& [name, file] :
+       {std::pair("sslCA", address.tls_authority), {"sslCert", address.tls_certificate}, {"sslKey", address.tls_key}}) {
+    if (!file.empty()) options[name] = sql::SQLString((server.config.base_directory / file).string());
+  }
+}
+
+std::unique_ptr<sql::Connection> open_connection(const Server& server) {
+  constexpr int access_denied = 1045;
+  const Address& address = server.address;
   static sql::Driver* const driver = sql::mysql::get_driver_instance();
   sql::ConnectOptionsMap options;
   options["hostName"] = sql::SQLString(address.socket.empty() ? fmt::format("tcp://{}:{}", address.host, address.port)
                                                               : "unix://" + address.socket);
   options["userName"] = sql::SQLString(address.user);
-  options["password"] = sql::SQLString(address.password);
+  options["password"] = sql::SQLString(server.config.password().value_or(address.password));
   options["schema"] = sql::SQLString(address.database);
   options["OPT_CHARSET_NAME"] = sql::SQLString("utf8mb4");
   options["OPT_CONNECT_TIMEOUT"] = connect_timeout_seconds;
   options["OPT_LOCAL_INFILE"] = 0;
+  options["CLIENT_MULTI_STATEMENTS"] = false;
+  add_tls_options(server, options);
   try {
     return std::unique_ptr<sql::Connection>(driver->connect(options));
   } catch (const sql::SQLException& error) {
-    throw SqlError(sqlstate::cannot_connect, "{}", error.what());
+    throw SqlError(error.getErrorCode() == access_denied ? sqlstate::invalid_password : sqlstate::cannot_connect, "{}",
+                   error.what());
   }
 }
 
@@ -64,9 +80,9 @@ std::vector<std::string> identify_session(sql::Connection& connection, std::stri
 }
 
 /// Returns whether the session is known to be gone.
-bool kill_session(const Address& address, const std::vector<std::string>& session) {
+bool kill_session(const Server& server, const std::vector<std::string>& session) {
   try {
-    std::unique_ptr<sql::Connection> control = open_connection(address);
+    std::unique_ptr<sql::Connection> control = open_connection(server);
     if (identify_session(*control, session.at(0)) == session) execute_on(*control, "KILL " + session[0]);
     return true;
   } catch (const std::exception&) {
@@ -96,7 +112,10 @@ SqlState state_of(int code) {
 
 SqlError server_error(int code, std::string_view message) { return {state_of(code), "{} (error {})", message, code}; }
 
-Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(server->address)) {
+Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(*server)) {
+  // Unless it has to verify, the connector goes on in the clear with a server that offers no TLS.
+  if (server->address.tls == Address::Tls::required && query("SHOW STATUS LIKE 'Ssl_cipher'").at(0).at(1).empty())
+    throw SqlError(sqlstate::cannot_connect, "SSL is required, but the server does not offer it");
   const std::vector<std::string> about = query("SELECT VERSION(), @@max_allowed_packet LIMIT 1").at(0);
   if (about[0].find("MariaDB") != std::string::npos) flavor_ = Flavor::mariadb;
   max_statement_bytes_ = std::stoul(about[1]);
@@ -106,7 +125,7 @@ Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(ser
   kill_ = [server = std::move(server), session = identify_session(*connection_, "CONNECTION_ID()"),
            is_gone = std::make_shared<bool>(false)] {
     std::scoped_lock lock(server->control);
-    *is_gone = *is_gone || kill_session(server->address, session);
+    *is_gone = *is_gone || kill_session(*server, session);
   };
 }
 

@@ -17,6 +17,7 @@ namespace tufa::mysql {
 
 /// A server, and the turn at its one control connection.
 struct Server {
+  SourceConfig config;
   Address address;
   std::mutex control;
 };

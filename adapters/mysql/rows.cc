@@ -4,57 +4,12 @@
 #include <cppconn/resultset.h>
 #include <cppconn/statement.h>
 
-#include <charconv>
-
+#include "adapters/mysql/values.h"
 #include "adapters/row_stream.h"
-#include "core/text_format.h"
 #include "core/types/scalar_text.h"
 
 namespace tufa::mysql {
 namespace {
-
-/// Takes the digits at the front, and the separator after them.
-int64_t take_number(std::string_view& text) {
-  int64_t number = 0;
-  const char* end = std::from_chars(text.begin(), text.end(), number).ptr;
-  text.remove_prefix(std::min<size_t>(end - text.begin() + 1, text.size()));
-  return number;
-}
-
-/// From "838:59:59.5", or from nothing.
-int64_t micros_of(std::string_view time) {
-  int64_t micros = 0;
-  for (int64_t unit : {micros_per_hour, micros_per_minute, micros_per_second}) micros += take_number(time) * unit;
-  for (int64_t unit = micros_per_second; char digit : time) micros += (digit - '0') * (unit /= 10);
-  return micros;
-}
-
-// Zero dates, and days that no calendar has, are NULL.
-void append_point_in_time(std::string_view text, Vector& out) {
-  CivilDate day{take_number(text), static_cast<int>(take_number(text)), static_cast<int>(take_number(text))};
-  if (day.year == 0 || !day.is_valid()) return out.append_null();
-  if (out.type() == TypeId::date) return out.append(checked_date(day.to_days()));
-  out.append(day.to_days() * micros_per_day + micros_of(text));
-}
-
-void append_value(std::string_view text, Vector& out) {
-  switch (out.type()) {
-    case TypeId::text:
-    case TypeId::varchar: check_text(text); [[fallthrough]];
-    case TypeId::bytea: return out.append(text);
-    case TypeId::jsonb: check_text(text); return parse_into(out, text, {});
-    case TypeId::float4: return out.append(static_cast<float>(parse_number<double>(text)));
-    case TypeId::date:
-    case TypeId::timestamp:
-    case TypeId::timestamptz: return append_point_in_time(text, out);
-    case TypeId::interval:
-      return out.append(Interval{.micros = text.starts_with('-') ? -micros_of(text.substr(1)) : micros_of(text)});
-    default: {
-      static const Environment utc;
-      parse_into(out, text, utc);
-    }
-  }
-}
 
 int sent_type(sql::ResultSet& result, uint32_t column) {
   try {
@@ -124,9 +79,11 @@ class Rows final : public RowStream {
       return true;
     }
     result_.reset();
-    std::vector<std::vector<std::string>> errors = client_.query("SHOW ERRORS");
-    if (!errors.empty()) throw server_error(parse_number<int32_t>(errors[0][1]), errors[0][2]);
-    return false;
+    // The list itself holds only max_error_count entries, and warnings may have filled it.
+    if (client_.query("SHOW COUNT(*) ERRORS").at(0).at(0) == "0") return false;
+    const std::vector<std::vector<std::string>> errors = client_.query("SHOW ERRORS");
+    if (errors.empty()) throw SqlError(sqlstate::source_error, "the query has failed, and max_error_count hides why");
+    throw server_error(parse_number<int32_t>(errors[0][1]), errors[0][2]);
   }
 
   void append(size_t column, Vector& out) override {

@@ -2,6 +2,7 @@
 
 #include "adapters/postgres/catalog.h"
 #include "adapters/postgres/dialect.h"
+#include "adapters/postgres/listing.h"
 #include "adapters/postgres/rows.h"
 #include "conventions/remote/sql_convention.h"
 
@@ -14,53 +15,85 @@ class PostgresConnection final : public Connection {
   PostgresConnection(Client client, std::string own_schema, const SourceConvention& convention)
       : client_(std::move(client)), own_schema_(std::move(own_schema)), convention_(convention) {}
 
-  std::vector<std::string> schema_names() override { return list_schemas(client_); }
+  std::vector<std::string> schema_names() override { return ask(list_schemas); }
   std::vector<std::string> table_names(const std::string& schema) override {
-    return list_tables(client_, schema.empty() ? own_schema_ : schema);
+    return ask([&](const Client& client) { return list_tables(client, schema.empty() ? own_schema_ : schema); });
   }
   void describe(Table& table) override {
     if (table.schema.empty()) table.schema = own_schema_;
     table.convention = &convention_;
-    describe_table(client_, table);
+    ask([&](const Client& client) {
+      describe_table(client, table);
+      return true;
+    });
+  }
+  std::vector<std::string> versions(std::span<const TablePtr> tables) override {
+    return versions_of(client_, tables, own_schema_);
+  }
+  Listing list() override {
+    return ask([&](const Client& client) { return list_schema(client, own_schema_); });
   }
   StreamPtr read(const ReadRequest& request) override { return read_rows(client_, request); }
 
   Wire wire() const override { return client_.wire(); }
-  void begin_snapshot() override { client_.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"); }
-  void end_snapshot() override { client_.execute("COMMIT"); }
+  void begin_snapshot() override { client_.begin(); }
+  void end_snapshot() override { client_.commit(); }
   std::function<void()> interrupter() override { return client_.canceller(); }
 
  private:
+  template <class Question>
+  std::invoke_result_t<Question, const Client&> ask(Question question) {
+    const bool has_begun = client_.begin_if_pooled();
+    auto answer = question(client_);
+    if (has_begun) client_.commit();
+    return answer;
+  }
+
   Client client_;
   std::string own_schema_;
   const SourceConvention& convention_;
 };
 
+/// libpq would take a part of it for the host, the port or the database, and quote that in its errors.
+bool has_unescaped_password(std::string_view url) {
+  const size_t scheme_end = url.find("://");
+  if (scheme_end == std::string_view::npos) return false;
+  url.remove_prefix(scheme_end + 3);
+  url = url.substr(0, url.find('?'));
+  const size_t last_at = url.rfind('@');
+  if (last_at == std::string_view::npos) return false;
+  const std::string_view login = url.substr(0, last_at);
+  const bool may_be_in_database_name =
+      login.find('/') != std::string_view::npos && url.find_first_of("/:", last_at) == std::string_view::npos;
+  return !may_be_in_database_name && login.find(':') != std::string_view::npos &&
+         login.find_first_of("/@") != std::string_view::npos;
+}
+
 class PostgresAdapter final : public Adapter {
  public:
   explicit PostgresAdapter(const SourceConfig& config)
-      : url_(config.url),
+      : config_(config),
         schema_(config.options.contains("schema") ? config.options.at("schema") : "public"),
         for_utf8_("Postgres", config.name, dialect(true)),
         for_other_encodings_("Postgres", config.name, dialect(false)) {
-    PQconninfoOption* options = PQconninfoParse(url_.c_str(), nullptr);
-    if (options == nullptr) {
+    const std::shared_ptr<PQconninfoOption> options(PQconninfoParse(config.url.c_str(), nullptr), PQconninfoFree);
+    if (options == nullptr || has_unescaped_password(config.url)) {
       throw SqlError(sqlstate::config_file_error, "libpq cannot read the URL")
           .with_hint("The form is postgresql://user:password@host:port/database, with special characters as %XX.");
     }
-    PQconninfoFree(options);
   }
 
   const SourceConvention& convention() const override { return for_utf8_; }
+  std::string own_schema() const override { return schema_; }
 
   std::unique_ptr<Connection> connect() const override {
-    Client client(url_);
+    Client client(config_.url, config_.password());
     const SourceConvention& convention = client.is_utf8() ? for_utf8_ : for_other_encodings_;
     return std::make_unique<PostgresConnection>(std::move(client), schema_, convention);
   }
 
  private:
-  std::string url_;
+  SourceConfig config_;
   std::string schema_;
   SqlConvention for_utf8_;
   SqlConvention for_other_encodings_;

@@ -5,13 +5,12 @@
 
 #include "adapters/distribution_builder.h"
 #include "adapters/postgres/dialect.h"
-#include "core/lists.h"
+#include "adapters/text_rows.h"
+#include "core/types/composite_text.h"
 #include "core/types/scalar_text.h"
 
 namespace tufa::postgres {
 namespace {
-
-using Row = std::vector<std::string>;
 
 constexpr const char* tables_query = R"(
   SELECT relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
@@ -83,11 +82,20 @@ constexpr const char* indexes_query = R"(
   JOIN pg_catalog.pg_am am ON am.oid = (SELECT relam FROM pg_catalog.pg_class WHERE oid = indexrelid)
   WHERE indrelid = $1::oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL ORDER BY indexrelid)";
 
+// The subquery hides the names from the planner, which then keeps one plan for all.
+constexpr const char* versions_query = R"(
+  SELECT pg_catalog.md5(pg_catalog.concat(
+    ARRAY(SELECT (attname, atttypid, atttypmod, attnotnull, attcollation) FROM pg_catalog.pg_attribute
+          WHERE attrelid = relation AND attnum > 0 ORDER BY attnum),
+    ARRAY(SELECT indexrelid FROM pg_catalog.pg_index WHERE indrelid = relation AND indisunique AND indisvalid ORDER BY 1),
+    (SELECT (relkind, relhassubclass) FROM pg_catalog.pg_class WHERE oid = relation)))
+  FROM pg_catalog.unnest((SELECT $1::pg_catalog.regclass[])) WITH ORDINALITY named(relation, place) ORDER BY place)";
+
 std::vector<std::string> split(const std::string& list, char separator) {
   return list.empty() ? std::vector<std::string>() : absl::StrSplit(list, separator);
 }
 
-Distribution distribution_from(const Row& row, Type type) {
+Distribution distribution_from(const TextRow& row, Type type) {
   DistributionBuilder builder(type, row[null_share].empty() ? 0 : parse_number<double>(row[null_share]));
   std::vector<std::string> shares = split(row[common_shares], ',');
   for (size_t i = 0; const std::string& hex : split(row[common_values], ',')) {
@@ -98,7 +106,7 @@ Distribution distribution_from(const Row& row, Type type) {
   return builder.finish();
 }
 
-Index index_from(const Row& row, const Table& table, const std::vector<std::string>& numbers) {
+Index index_from(const TextRow& row, const Table& table, const std::vector<std::string>& numbers) {
   enum IndexField { keys, key_count, options, is_btree, is_unique, is_primary };
   // A heap is seldom far from the order of its primary key.
   Index index{.is_unique = parse_bool(row[is_unique]), .is_clustered = parse_bool(row[is_primary])};
@@ -120,17 +128,17 @@ std::optional<double> number_in(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(parse_number<double>(text));
 }
 
-TableColumn column_from(const Row& row, std::optional<double> table_rows) {
-  std::optional<TypeId> type = type_with_oid(parse_number<int64_t>(row[type_oid]));
+TableColumn column_from(const TextRow& row, std::optional<double> table_rows) {
+  const std::optional<Type> type = type_from(row[type_oid], row[modifier]);
   TableColumn column{
       .name = row[name],
-      .type = type ? Type(*type, parse_number<int32_t>(row[modifier])) : TypeId::text,
+      .type = type.value_or(TypeId::text),
       .nullable = !parse_bool(row[not_null]),
       .average_bytes = number_in(row[width]),
       .native = NativeColumn{!type, parse_bool(row[deterministic]), parse_bool(row[byte_order]), row[collation],
                              row[citext], row[enumeration]},
   };
-  if (type && !is_array(*type) && type != TypeId::jsonb && type != TypeId::json && !row[null_share].empty())
+  if (type && !is_array(type->id) && type->id != TypeId::jsonb && type->id != TypeId::json && !row[null_share].empty())
     column.distribution = distribution_from(row, column.type);
   // A negative count is a share of the rows.
   double count = number_in(row[distinct]).value_or(0);
@@ -139,11 +147,12 @@ TableColumn column_from(const Row& row, std::optional<double> table_rows) {
   return column;
 }
 
-std::vector<std::string> first_column(const std::vector<Row>& rows) {
-  return map_to_vector(rows, [](const Row& row) { return row[0]; });
-}
-
 }  // namespace
+
+std::optional<Type> type_from(const std::string& oid, const std::string& modifier) {
+  const std::optional<TypeId> id = type_with_oid(parse_number<int64_t>(oid));
+  return id && !is_catalog_type(*id) ? std::optional(Type(*id, parse_number<int32_t>(modifier))) : std::nullopt;
+}
 
 std::vector<std::string> list_schemas(const Client& client) {
   return first_column(client.query("SELECT nspname FROM pg_catalog.pg_namespace ORDER BY 1"));
@@ -153,17 +162,28 @@ std::vector<std::string> list_tables(const Client& client, const std::string& sc
   return first_column(client.query(tables_query, {schema}));
 }
 
+std::vector<std::string> versions_of(const Client& client, std::span<const TablePtr> tables,
+                                     const std::string& own_schema) {
+  auto name_of = [&](const TablePtr& table) {
+    return Datum::of(enquote(table->schema.empty() ? own_schema : table->schema, '"') + "." +
+                     enquote(table->name, '"'));
+  };
+  std::string names;
+  append_text(names, ArrayValue::of(TypeId::text, map_to_vector(tables, name_of)), {});
+  return first_column(client.query_often("versions", versions_query, {names}));
+}
+
 void describe_table(const Client& client, Table& table) {
-  std::vector<Row> found = client.query(table_query, {table.schema, table.name});
+  TextRows found = client.query(table_query, {table.schema, table.name});
   if (found.empty()) throw SqlError(sqlstate::source_schema_changed, R"(table "{}" no longer exists)", table.name);
   table.rows = number_in(found[0][1]);
   std::vector<std::string> numbers;
-  for (const Row& row : client.query(columns_query, {found[0][0], table.schema, table.name})) {
+  for (const TextRow& row : client.query(columns_query, {found[0][0], table.schema, table.name})) {
     if (parse_bool(row[in_key])) table.primary_key.push_back(table.columns.size());
     table.columns.push_back(column_from(row, table.rows));
     numbers.push_back(row[number]);
   }
-  for (const Row& row : client.query(indexes_query, {found[0][0]}))
+  for (const TextRow& row : client.query(indexes_query, {found[0][0]}))
     table.indexes.push_back(index_from(row, table, numbers));
 }
 

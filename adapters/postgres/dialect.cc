@@ -237,6 +237,7 @@ class PostgresDialect final : public Dialect {
   std::string_view no_limit() const override { return "ALL"; }
   bool raises_alike() const override { return true; }
   bool is_complete() const override { return true; }
+  bool keeps_type(Type type) const override { return !is_catalog_type(type.id); }  // Its OIDs are not Tufa's.
 
   // Two collations may conflict in a computed string, or across a union.
   std::optional<std::string> group_key(const Operand& operand) const override {
@@ -249,7 +250,7 @@ class PostgresDialect final : public Dialect {
   std::optional<std::string> literal(const Value& value) const override {
     // Strings of other types are compared as text, and a literal must not steer them to another operator.
     TypeId type = value.type().id == varchar ? text : value.type().id;
-    if (value.type().has_records()) return std::nullopt;
+    if (value.type().has_records() || is_catalog_type(type)) return std::nullopt;
     if (value.is_null()) return fmt::format("NULL::{}", info(type).name);
     if (type == boolean) return value.get<bool>() ? "TRUE" : "FALSE";
     std::string spelt = value.to_string();

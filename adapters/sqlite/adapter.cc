@@ -2,6 +2,7 @@
 
 #include "adapters/sqlite/catalog.h"
 #include "adapters/sqlite/dialect.h"
+#include "adapters/sqlite/listing.h"
 #include "adapters/sqlite/rows.h"
 #include "conventions/remote/sql_convention.h"
 
@@ -15,6 +16,10 @@ class SqliteConnection final : public Connection {
 
   std::vector<std::string> table_names(const std::string& /*schema*/) override { return list_tables(database_); }
   void describe(Table& table) override { describe_table(database_, table); }
+  std::vector<std::string> versions(std::span<const TablePtr> tables) override {
+    return {tables.size(), database_.query("PRAGMA schema_version").at(0).at(0)};
+  }
+  Listing list() override { return list_schema(database_); }
   StreamPtr read(const ReadRequest& request) override { return read_rows(database_, request); }
 
   void begin_snapshot() override { database_.query("BEGIN"); }

@@ -3,13 +3,11 @@
 #include <charconv>
 
 #include "adapters/sqlite/dialect.h"
-#include "core/lists.h"
+#include "adapters/text_rows.h"
 #include "core/types/scalar_text.h"
 
 namespace tufa::sqlite {
 namespace {
-
-using Row = std::vector<std::string>;
 
 /// SQLite keeps no row count, and counting has to stop somewhere.
 constexpr int most_rows_counted = 1'000'000;
@@ -33,6 +31,14 @@ Type decimal_type(std::string_view declared) {
   return is_valid ? Type::numeric(precision, scale) : TypeId::numeric;
 }
 
+/// SQLite's own rule, under which a number is turned into text as it is stored.
+bool has_text_affinity(std::string_view declared) {
+  return !mentions(declared, "int") &&
+         (mentions(declared, "char") || mentions(declared, "clob") || mentions(declared, "text"));
+}
+
+}  // namespace
+
 Type type_from(std::string_view declared) {
   std::string_view name = trim_space(declared.substr(0, declared.find('(')));
   if (name.ends_with(" unsigned")) name = name.substr(0, name.rfind(' '));
@@ -48,23 +54,14 @@ Type type_from(std::string_view declared) {
   return is({"date"}) ? TypeId::date : is({"blob"}) ? TypeId::bytea : TypeId::text;
 }
 
-/// SQLite's own rule, under which a number is turned into text as it is stored.
-bool has_text_affinity(std::string_view declared) {
-  return !mentions(declared, "int") &&
-         (mentions(declared, "char") || mentions(declared, "clob") || mentions(declared, "text"));
-}
-
-}  // namespace
-
 std::vector<std::string> list_tables(const Database& database) {
-  return map_to_vector(database.query("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY 1"),
-                       [](const Row& row) { return row[0]; });
+  return first_column(database.query("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY 1"));
 }
 
 void describe_table(const Database& database, Table& table) {
   const std::string name = enquote(table.name, '\'');
   // Any primary key but the rowid has an index of its own.
-  std::vector<Row> found = database.query(fmt::format(
+  TextRows found = database.query(fmt::format(
       "SELECT type = 'table', strict, NOT EXISTS (SELECT 1 FROM pragma_index_list({0}) WHERE origin = 'pk'), "
       "(SELECT encoding = 'UTF-8' FROM pragma_encoding) FROM pragma_table_list({0})",
       name));
@@ -73,7 +70,7 @@ void describe_table(const Database& database, Table& table) {
   std::vector<bool> facts = map_to_vector(found[0], parse_bool);
 
   enum ColumnField { column_name, declared, not_null, in_key, is_generated };
-  for (const Row& row : database.query(fmt::format(
+  for (const TextRow& row : database.query(fmt::format(
            R"(SELECT name, lower(type), "notnull", pk > 0, hidden > 1 FROM pragma_table_xinfo({}) WHERE hidden <> 1)",
            name))) {
     bool is_rowid = facts[is_table] && facts[key_is_rowid] && parse_bool(row[in_key]);

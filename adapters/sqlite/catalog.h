@@ -5,6 +5,8 @@
 
 namespace tufa::sqlite {
 
+/// From a declared type in lower case.
+Type type_from(std::string_view declared);
 std::vector<std::string> list_tables(const Database& database);
 void describe_table(const Database& database, Table& table);
 

@@ -1,7 +1,6 @@
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
-#include "conventions/enumerable/row_order.h"
-#include "conventions/enumerable/running_calls.h"
+#include "conventions/enumerable/hash_grouping.h"
 #include "core/lists.h"
 #include "optimizer/metadata/metadata.h"
 
@@ -22,50 +21,16 @@ ColumnList followed_by_calls(ColumnList layout, std::span<const AggregateCall> c
   return layout;
 }
 
-/// One grouping by hash. Its batches have the keys, then the calls.
-class HashGrouping {
- public:
-  HashGrouping(Execution& execution, const ColumnList& layout, const ColumnList& keys,
-               std::span<const AggregateCall> calls)
-      : pick_keys_(layout, keys),
-        groups_(execution.types_of(keys)),
-        calls_(execution, calls),
-        memory_(execution.memory, "an aggregate") {
-    if (keys.empty()) groups_.insert({.rows = 1});
-  }
-
-  void add(Evaluator& evaluator, const Batch& batch) {
-    Batch keys = pick_keys_(batch);
-    Selection groups = keys.columns.empty() ? Selection::repeated(keys.rows) : Selection(groups_.insert(keys));
-    calls_.add(evaluator, batch, groups, groups_.size());
-    memory_.resize(groups_.heap_bytes() + calls_.heap_bytes());
-  }
-
-  std::optional<Batch> next() {
-    if (position_ == groups_.size()) return std::nullopt;
-    Batch batch = groups_.keys(position_, std::min(max_batch_rows, groups_.size() - position_));
-    calls_.finish(std::exchange(position_, position_ + batch.rows), groups_.size(), batch);
-    return batch;
-  }
-
- private:
-  ColumnPicker pick_keys_;
-  KeyTable groups_;
-  RunningCalls calls_;
-  Reservation memory_;
-  size_t position_ = 0;
-};
-
 class HashAggregateStream final : public Stream {
  public:
   HashAggregateStream(Execution& execution, const HashAggregate& group, const ColumnList& wanted)
       : evaluator_(execution, group.reads().list()),
         pick_(followed_by_calls(group.keys.list(), group.calls), wanted),
         input_(execution.open(group.input, evaluator_.layout())),
-        grouping_(execution, evaluator_.layout(), group.keys.list(), group.calls) {}
+        grouping_(execution, evaluator_, group.keys.list(), group.calls) {}
 
   std::optional<Batch> next() override {
-    while (std::optional<Batch> batch = input_->next()) grouping_.add(evaluator_, *batch);
+    while (std::optional<Batch> batch = input_->next()) grouping_.add(*batch);
     std::optional<Batch> batch = grouping_.next();
     return batch ? std::optional(pick_(*batch)) : std::nullopt;
   }
@@ -85,15 +50,14 @@ class GroupingSetsStream final : public Stream {
         wanted_(wanted),
         evaluator_(execution, sets.reads().list()),
         input_(execution.open(sets.input, evaluator_.layout())) {
-    for (const ColumnSet& keys : sets.sets)
-      groupings_.emplace_back(execution, evaluator_.layout(), keys.list(), sets.calls);
+    for (const ColumnSet& keys : sets.sets) groupings_.emplace_back(execution, evaluator_, keys.list(), sets.calls);
   }
 
   std::optional<Batch> next() override {
     while (std::optional<Batch> batch = input_->next()) {
       for (HashGrouping& grouping : groupings_) {
         execution_.cancellation.check();
-        grouping.add(evaluator_, *batch);
+        grouping.add(*batch);
       }
     }
     for (; !groupings_.empty(); groupings_.pop_front(), ++number_) {

@@ -13,7 +13,7 @@ class ConverterStream final : public Stream {
   ConverterStream(Execution& execution, const Converter& converter, const ColumnList& wanted)
       : execution_(execution),
         converter_(converter),
-        source_(dynamic_cast<const SourceConvention&>(*converter.input.traits().convention)),
+        source_(source_convention(*converter.input.traits().convention)),
         pick_(converter.fetched.list(), wanted) {
     // A join that opens its input again and again has no keys here, since the rows are read only once.
     for (const KeyFilter* filter : find_in_source<KeyFilter>(converter.input)) {

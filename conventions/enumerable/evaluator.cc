@@ -2,6 +2,7 @@
 
 #include "conventions/enumerable/subquery_runner.h"
 #include "core/lists.h"
+#include "core/polling.h"
 
 namespace tufa {
 namespace {
@@ -91,6 +92,7 @@ Column Evaluator::evaluate(Expr expr, const Batch& batch, const Selection& rows)
 Column Evaluator::call(Expr expr, const Batch& batch, const Selection& rows) {
   Batch args = evaluate(expr.args(), batch, rows);
   execution_.cancellation.check();
+  const PollingScope polling(execution_.cancellation);
   return expr.function().kernel({args.columns, rows.size(), expr.type(), execution_.environment});
 }
 

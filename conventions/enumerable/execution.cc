@@ -67,7 +67,7 @@ void find_repeated_reads(Execution& execution, const Plan& plan) {
     if (of_source.size() == 1) continue;
     std::map<std::pair<std::string, std::vector<std::pair<TypeId, const TableColumn*>>>, const Converter*> first_to_ask;
     for (const Converter* converter : of_source) {
-      const ReadRequest request = dynamic_cast<const SourceConvention&>(*source).request(*converter, execution.columns);
+      const ReadRequest request = source_convention(*source).request(*converter, execution.columns);
       if (request.sql.empty() && request.columns.empty()) continue;  // Nothing here tells its table.
       auto columns = map_to_vector(request.columns,
                                    [](const ColumnInfo& column) { return std::pair(column.type.id, column.origin); });

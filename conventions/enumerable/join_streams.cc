@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "conventions/enumerable/shipped_keys.h"
-#include "core/error.h"
 #include "core/lists.h"
 
 namespace tufa {
@@ -21,15 +20,14 @@ Batch side_by_side(Batch left, const Batch& right) {
 }  // namespace
 
 JoinStream::JoinStream(Execution& execution, const PhysicalJoin& join, const ColumnList& wanted)
-    : right_(execution.open(join.right, layout_of(join.right, join, wanted))),
+    : execution_(execution),
+      join_(join),
+      right_(execution.open(join.right, layout_of(join.right, join, wanted))),
       right_types_(execution.types_of(layout_of(join.right, join, wanted))),
       right_rows_(right_types_),
       memory_(execution.memory, "a join"),
       right_evaluator_(execution, layout_of(join.right, join, wanted)),
-      execution_(execution),
-      join_(join),
       left_evaluator_(execution, layout_of(join.left, join, wanted)),
-
       pair_evaluator_(execution, concatenated(left_evaluator_.layout(), right_evaluator_.layout())),
       pick_(pair_evaluator_.layout(), wanted) {
   left_ = open_with_keys(execution, join.left, left_evaluator_.layout(), join.shipped, shipped_);
@@ -39,41 +37,62 @@ Batch JoinStream::right_keys_of(const Batch& batch) {
   return right_evaluator_.evaluate(join_.right_keys, batch, Selection::range(0, batch.rows));
 }
 
+Batch JoinStream::left_keys_of(const Batch& batch) {
+  return left_evaluator_.evaluate(join_.left_keys, batch, Selection::range(0, batch.rows));
+}
+
 std::vector<TypeId> JoinStream::key_types() const {
   return map_to_vector(join_.right_keys, [](Expr key) { return key.type().id; });
 }
 
+void JoinStream::begin_pass(bool can_match) {
+  can_match_ = can_match;
+  if (!can_match && join_.left_alone != Alone::unmatched && left_matched_.empty()) left_.reset();
+  right_matched_.assign(join_.right_alone != Alone::none ? right_rows_.size() : 0, false);
+  next_right_row_ = left_rows_passed_ = 0;
+}
+
 std::optional<Batch> JoinStream::next() {
-  if (!can_match_) {
-    can_match_ = start();
-    if (!*can_match_ && join_.left_alone != Alone::unmatched) left_.reset();
-    right_matched_.resize(join_.right_alone != Alone::none ? right_rows_.size() : 0);
-  }
+  if (!can_match_) begin_pass(start());
   for (;;) {
     execution_.cancellation.check();
     Batch batch;
     if (probe_ && probe_->row < probe_->batch.rows) {
       batch = next_matches(*probe_);
     } else if (probe_) {
-      if (join_.left_alone != Alone::none) batch = left_rows_alone(*probe_);
-      probe_.reset();
-    } else if (std::optional<Batch> left = left_ != nullptr ? left_->next() : std::nullopt) {
+      batch = finish_probe(*std::exchange(probe_, std::nullopt));
+    } else if (std::optional<Batch> left =
+                   left_over_ || left_ == nullptr ? std::exchange(left_over_, std::nullopt) : left_->next()) {
       probe_ = start_probe(std::move(*left));
     } else if (next_right_row_ < right_matched_.size()) {
       batch = next_right_rows_alone();
+    } else if (std::optional<bool> can_match = start_again()) {
+      begin_pass(*can_match);
     } else {
       return std::nullopt;
     }
-    if (batch.rows > 0) return pick_(batch);
+    if (batch.rows == 0) continue;
+    Batch picked = pick_(batch);
+    if (has_left_numbers_) picked.columns.push_back(batch.columns.back());
+    return picked;
   }
 }
 
 JoinStream::Probe JoinStream::start_probe(Batch batch) {
-  const size_t rows = batch.rows;
-  Probe probe{.batch = std::move(batch), .matched = std::vector<bool>(rows), .row = *can_match_ ? 0 : rows};
-  if (!*can_match_) return probe;
-  Batch keys = left_evaluator_.evaluate(join_.left_keys, probe.batch, Selection::range(0, rows));
-  probe.buckets = find_buckets(keys);
+  Probe probe;
+  if (has_left_numbers_) {
+    probe.numbers = batch.columns.back();
+    batch.columns.pop_back();
+  }
+  const Batch keys = *can_match_ ? left_keys_of(batch) : Batch();
+  if (*can_match_) probe.buckets = find_buckets(keys);
+  const size_t rows = *can_match_ ? probe.buckets.size() : batch.rows;
+  if (rows < batch.rows) left_over_ = batch.slice(rows, batch.rows - rows);
+  probe.batch = rows < batch.rows ? batch.slice(0, rows) : std::move(batch);
+  probe.row = *can_match_ ? 0 : rows;
+  probe.matched.resize(rows);
+  for (size_t row = 0; row < rows && left_rows_passed_ + row < left_matched_.size(); ++row)
+    probe.matched[row] = left_matched_[left_rows_passed_ + row];
   for (size_t i = 0; const Column& key : keys.columns) {
     if (contains(join_.null_matching_keys, i++)) continue;
     for (size_t row = 0; key.vector->has_nulls() && row < rows; ++row) {
@@ -113,15 +132,25 @@ Batch JoinStream::next_matches(Probe& probe) {
   for (size_t i = 0; join_.left_alone != Alone::none && i < passed.size(); ++i) probe.matched[left[passed[i]]] = true;
   for (size_t i = 0; join_.right_alone != Alone::none && i < passed.size(); ++i)
     right_matched_[right[passed[i]]] = true;
+  if (probe.numbers) pairs.columns.push_back(probe.numbers->select(left));
   return join_.gives_pairs ? pairs.select(passed) : Batch();
 }
 
-Batch JoinStream::left_rows_alone(const Probe& probe) const {
+Batch JoinStream::finish_probe(const Probe& probe) {
+  const size_t first = std::exchange(left_rows_passed_, left_rows_passed_ + probe.batch.rows);
+  if (join_.left_alone == Alone::none) return {};
+  if (!is_last_share_) {
+    left_matched_.resize(std::max(left_matched_.size(), left_rows_passed_));
+    std::copy(probe.matched.begin(), probe.matched.end(), left_matched_.begin() + static_cast<ptrdiff_t>(first));
+    return {};
+  }
   std::vector<uint32_t> rows;
   for (uint32_t row = 0; row < probe.batch.rows; ++row) {
     if (probe.matched[row] == (join_.left_alone == Alone::matched)) rows.push_back(row);
   }
-  return side_by_side(probe.batch.select(Selection(rows)), right_rows_.nulls(rows.size()));
+  Batch alone = side_by_side(probe.batch.select(Selection(rows)), right_rows_.nulls(rows.size()));
+  if (probe.numbers) alone.columns.push_back(probe.numbers->select(Selection(rows)));
+  return alone;
 }
 
 Batch JoinStream::next_right_rows_alone() {
@@ -130,43 +159,22 @@ Batch JoinStream::next_right_rows_alone() {
     if (right_matched_[next_right_row_] == (join_.right_alone == Alone::matched)) rows.push_back(next_right_row_);
   }
   Batch nulls = RowBuffer(execution_.types_of(left_evaluator_.layout())).nulls(rows.size());
-  return side_by_side(nulls, right_rows_.select(Selection(rows)));
-}
-
-bool HashJoinStream::start() {
-  std::vector<uint32_t> bucket_of_row;
-  while (std::optional<Batch> batch = right_->next()) {
-    right_rows_.append(*batch);
-    for (const std::shared_ptr<ShippedKeys>& keys : shipped_) keys->add(right_evaluator_, *batch);
-    try {
-      append_all(bucket_of_row, keys_.insert(right_keys_of(*batch)));
-    } catch (const SqlError&) {
-      if (!key_error_) key_error_ = std::current_exception();
-    }
-    size_t index_bytes = (bucket_of_row.capacity() + right_rows_.size() + 2 * keys_.size()) * sizeof(uint32_t);
-    memory_.resize(right_rows_.heap_bytes() + keys_.heap_bytes() + index_bytes);
-  }
-
-  bucket_starts_.resize(keys_.size() + 1);
-  for (uint32_t bucket : bucket_of_row) ++bucket_starts_[bucket + 1];
-  std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());
-  std::vector<uint32_t> ends = bucket_starts_;
-  rows_by_bucket_.resize(bucket_of_row.size());
-  for (uint32_t row = 0; uint32_t bucket : bucket_of_row) rows_by_bucket_[ends[bucket]++] = row++;
-  return right_rows_.size() > 0;
-}
-
-std::vector<uint32_t> HashJoinStream::find_buckets(const Batch& keys) {
-  if (key_error_) std::rethrow_exception(key_error_);
-  return keys_.find(keys);
+  Batch alone = side_by_side(nulls, right_rows_.select(Selection(rows)));
+  if (has_left_numbers_) alone.columns.push_back(Column::nulls(TypeId::int8, rows.size()));
+  return alone;
 }
 
 std::vector<uint32_t> MergeJoinStream::find_buckets(const Batch& keys) {
   keep_only_the_last_bucket();
+  is_full_ = false;
   std::vector<uint32_t> buckets(keys.rows);
   for (size_t row = 0; row < keys.rows; ++row) {
     bool is_repeat = row > 0 ? order_.compare(keys, row - 1, keys, row) == 0
                              : last_key_ && order_.compare(*last_key_, 0, keys, 0) == 0;
+    if (!is_repeat && row > 0 && is_full_) {
+      buckets.resize(row);
+      break;
+    }
     if (!is_repeat) {
       if (std::ranges::none_of(keys.columns, [&](const Column& key) { return key.is_null(row); }))
         take_rows_equal_to(keys, row);
@@ -174,7 +182,7 @@ std::vector<uint32_t> MergeJoinStream::find_buckets(const Batch& keys) {
     }
     buckets[row] = bucket_starts_.size() - 2;
   }
-  last_key_ = keys.slice(keys.rows - 1, 1);
+  last_key_ = keys.slice(buckets.size() - 1, 1);
   rows_by_bucket_.resize(right_rows_.size());
   std::iota(rows_by_bucket_.begin(), rows_by_bucket_.end(), 0);
   return buckets;
@@ -198,7 +206,7 @@ void MergeJoinStream::take_rows_equal_to(const Batch& keys, size_t row) {
     if (position_ > first) right_rows_.append(batch_.slice(first, position_ - first));
     if (position_ < batch_.rows) return;
 
-    memory_.resize(right_rows_.heap_bytes() + right_rows_.size() * sizeof(uint32_t));
+    is_full_ = !memory_.hold_growing(right_rows_.heap_bytes() + right_rows_.size() * sizeof(uint32_t));
     std::optional<Batch> next = right_->next();
     if (!next) return;
     batch_ = std::move(*next);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <exception>
-
 #include "conventions/enumerable/evaluator.h"
 #include "conventions/enumerable/joins.h"
 #include "conventions/enumerable/row_order.h"
@@ -12,19 +10,25 @@ namespace tufa {
 /// method only says which bucket that is.
 class JoinStream : public Stream {
  public:
-  std::optional<Batch> next() final;
+  std::optional<Batch> next() override;
 
  protected:
   JoinStream(Execution& execution, const PhysicalJoin& join, const ColumnList& wanted);
 
   /// Called before anything else. Returns false if no left row can match.
   virtual bool start() { return true; }
-  /// For each row of a left batch, its bucket, or `KeyTable::absent`. A NULL key need not be looked out for.
+  /// Called when the left input has ended. It may put in other inputs, and says as `start` does. Nothing at the end.
+  virtual std::optional<bool> start_again() { return std::nullopt; }
+  /// For each of the first rows of a left batch, its bucket, or `KeyTable::absent`. A NULL key need not be looked out
+  /// for. The rows that it leaves out are offered again.
   virtual std::vector<uint32_t> find_buckets(const Batch& keys) = 0;
 
   Batch right_keys_of(const Batch& batch);
+  Batch left_keys_of(const Batch& batch);
   std::vector<TypeId> key_types() const;
 
+  Execution& execution_;
+  const PhysicalJoin& join_;
   StreamPtr right_;  // Before the left, since it is read first.
   std::vector<TypeId> right_types_;
   RowBuffer right_rows_;
@@ -33,6 +37,14 @@ class JoinStream : public Stream {
   Reservation memory_;
   std::vector<std::shared_ptr<ShippedKeys>> shipped_;
   Evaluator right_evaluator_;
+  Evaluator left_evaluator_;
+  StreamPtr left_;
+
+  // For a left input that is read once for each share of the right rows.
+  bool is_last_share_ = true;
+  std::vector<bool> left_matched_;  // In the shares before this one.
+  /// The left batches have a last column more, which goes on to the output. It is NULL for a right row alone.
+  bool has_left_numbers_ = false;
 
  private:
   /// A batch of the left input, and how far its pairs have been made.
@@ -40,40 +52,26 @@ class JoinStream : public Stream {
     Batch batch;
     std::vector<uint32_t> buckets;
     std::vector<bool> matched;
+    std::optional<Column> numbers;
     size_t row = 0;
     size_t within_bucket = 0;
   };
 
+  void begin_pass(bool can_match);
   Probe start_probe(Batch batch);
+  Batch finish_probe(const Probe& probe);
   Batch next_matches(Probe& probe);
-  Batch left_rows_alone(const Probe& probe) const;
   Batch next_right_rows_alone();
 
-  Execution& execution_;
-  const PhysicalJoin& join_;
-  Evaluator left_evaluator_;
   Evaluator pair_evaluator_;
   ColumnPicker pick_;
-  StreamPtr left_;
 
   std::optional<bool> can_match_;
+  std::optional<Batch> left_over_;
+  size_t left_rows_passed_ = 0;
   std::optional<Probe> probe_;
   std::vector<bool> right_matched_;
   size_t next_right_row_ = 0;
-};
-
-/// With no keys all right rows share one bucket, which makes it a nested loop.
-class HashJoinStream final : public JoinStream {
- public:
-  HashJoinStream(Execution& execution, const PhysicalJoin& join, const ColumnList& wanted)
-      : JoinStream(execution, join, wanted), keys_(key_types()) {}
-
- private:
-  bool start() override;
-  std::vector<uint32_t> find_buckets(const Batch& keys) override;
-
-  KeyTable keys_;
-  std::exception_ptr key_error_;  // Counts only if there is a left row, without which no key would be needed.
 };
 
 class MergeJoinStream final : public JoinStream {
@@ -92,6 +90,7 @@ class MergeJoinStream final : public JoinStream {
   Batch batch_keys_;
   size_t position_ = 0;
   std::optional<Batch> last_key_;
+  bool is_full_ = false;
 };
 
 }  // namespace tufa

@@ -2,7 +2,7 @@
 
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
-#include "conventions/enumerable/join_streams.h"
+#include "conventions/enumerable/hash_join_stream.h"
 #include "conventions/enumerable/key_filters.h"
 #include "conventions/enumerable/shipped_keys.h"
 #include "core/lists.h"

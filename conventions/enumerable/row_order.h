@@ -22,6 +22,9 @@ class RowOrder {
   /// For batches whose columns are the keys, in order and of these types.
   RowOrder(const Ordering& order, std::span<const TypeId> types);
 
+  /// By one column that has no NULLs.
+  RowOrder(size_t position, TypeId type) : keys_{{position, {}, comparer(type)}} {}
+
   std::weak_ordering compare(const Batch& a, size_t row_of_a, const Batch& b, size_t row_of_b) const;
   std::weak_ordering compare(const RowBuffer& rows, size_t a, size_t b) const;
 

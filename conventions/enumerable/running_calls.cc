@@ -1,6 +1,5 @@
 #include "conventions/enumerable/running_calls.h"
 
-#include "conventions/enumerable/row_order.h"
 #include "core/lists.h"
 
 namespace tufa {
@@ -19,47 +18,81 @@ std::vector<TypeId> types_with_group(const std::vector<Expr>& values) {
 
 }  // namespace
 
+Selection RunningCalls::Seen::unseen(const Batch& rows) {
+  std::vector<uint32_t> firsts;
+  if (is_full) {
+    for (uint32_t row = 0; uint32_t found : keys.find(rows)) {
+      if (found == KeyTable::absent) firsts.push_back(row);
+      ++row;
+    }
+  } else {
+    keys.insert(rows, &firsts);
+    is_full = !memory.hold_growing(keys.heap_bytes());
+  }
+  return Selection(std::move(firsts));
+}
+
 RunningCalls::RunningCalls(const Execution& execution, std::span<const AggregateCall> calls) : execution_(&execution) {
   for (const AggregateCall& call : calls) {
     running_.push_back({&call, call.function->make_accumulator(execution.environment)});
-    if (call.distinct) running_.back().seen.emplace(types_with_group(call.args));
-    if (!call.order.empty()) running_.back().held.emplace(types_with_group(concatenated(call.sort_values, call.args)));
+    if (call.distinct) running_.back().seen = std::make_unique<Seen>(execution, types_with_group(call.args));
   }
 }
 
 void RunningCalls::add(Evaluator& evaluator, const Batch& batch, const Selection& groups, size_t group_count) {
-  for (auto& [call, accumulator, seen, held] : running_) {
-    Selection rows = evaluator.rows_that_pass(call->filter, batch);
-    Batch args = evaluator.evaluate(call->args, batch, rows);
-    if (seen) {
-      std::vector<uint32_t> firsts;
-      seen->insert(with_groups(args, groups.select(rows)), &firsts);
-      const Selection unseen(std::move(firsts));
+  for (Running& running : running_) {
+    const AggregateCall& call = *running.call;
+    Selection rows = evaluator.rows_that_pass(call.filter, batch);
+    Batch args = evaluator.evaluate(call.args, batch, rows);
+    const bool must_hold = !call.order.empty() || (call.distinct && running.seen->is_full);
+    if (call.distinct) {
+      const Selection unseen = running.seen->unseen(with_groups(args, groups.select(rows)));
       args = args.select(unseen);
       rows = rows.select(unseen);
     }
-    if (held) {
-      Batch values = evaluator.evaluate(call->sort_values, batch, rows);
+    running.accumulator->resize(group_count);
+    if (must_hold) {
+      Batch values = evaluator.evaluate(call.sort_values, batch, rows);
       append_all(values.columns, args.columns);
-      held->append(with_groups(std::move(values), groups.select(rows)));
+      hold(running, with_groups(std::move(values), groups.select(rows)));
     } else {
-      accumulator->resize(group_count);
-      accumulator->add(args.columns, groups.select(rows).indices());
+      running.accumulator->add(args.columns, groups.select(rows).indices());
     }
   }
 }
 
-void RunningCalls::add_in_order(Running& running) const {
+// For DISTINCT they are sorted by all that they have, so that repeats become neighbours.
+void RunningCalls::hold(Running& running, const Batch& rows) const {
+  if (running.held == nullptr) {
+    const AggregateCall& call = *running.call;
+    const std::vector<TypeId> types = types_with_group(concatenated(call.sort_values, call.args));
+    Ordering order = call.order;
+    if (call.distinct) order.resize(types.size());
+    running.held = std::make_unique<Sorter>(*execution_, RowOrder(order, types), types, "an aggregate");
+  }
+  running.held->add(rows);
+}
+
+void RunningCalls::add_held(Running& running) const {
   const AggregateCall& call = *running.call;
-  const RowBuffer& held = *running.held;
-  const std::vector<uint32_t> sorted =
-      RowOrder(call.order, types_with_group(call.sort_values)).first_rows(held, held.size(), execution_->cancellation);
-  for (size_t first = 0; first < sorted.size(); first += max_batch_rows) {
-    std::span rows = std::span(sorted).subspan(first, std::min(max_batch_rows, sorted.size() - first));
-    const Batch batch = held.select(Selection({rows.begin(), rows.end()}));
-    const Vector& groups = *batch.columns.back().vector;
-    running.accumulator->add(std::span(batch.columns).subspan(call.order.size(), call.args.size()),
-                             map_to_vector(rows, [&](uint32_t row) -> uint32_t { return groups.get<int32_t>(row); }));
+  const std::vector<TypeId> types = types_with_group(concatenated(call.sort_values, call.args));
+  const RowOrder by_all(Ordering(call.distinct ? types.size() : 0), types);
+  running.seen.reset();
+  Reservation memory(execution_->memory, "an aggregate");
+  const size_t bytes_before = running.accumulator->heap_bytes();
+  for (std::optional<Batch> last, batch; (batch = running.held->next()); last = std::move(batch)) {
+    execution_->cancellation.check();
+    std::vector<uint32_t> rows;
+    for (uint32_t row = 0; row < batch->rows; ++row) {
+      const bool is_repeat = call.distinct && (row > 0 ? by_all.compare(*batch, row - 1, *batch, row) == 0
+                                                       : last && by_all.compare(*last, last->rows - 1, *batch, 0) == 0);
+      if (!is_repeat) rows.push_back(row);
+    }
+    const Reader<int32_t> groups(batch->columns.back());
+    running.accumulator->add(std::span<const Column>(batch->select(Selection(rows)).columns)
+                                 .subspan(call.sort_values.size(), call.args.size()),
+                             map_to_vector(rows, [&](uint32_t row) -> uint32_t { return groups[row]; }));
+    memory.resize(std::max(running.accumulator->heap_bytes(), bytes_before) - bytes_before);
   }
   running.held.reset();
 }
@@ -67,7 +100,7 @@ void RunningCalls::add_in_order(Running& running) const {
 void RunningCalls::finish(size_t first_group, size_t group_count, Batch& out) {
   for (Running& running : running_) {
     running.accumulator->resize(group_count);
-    if (running.held) add_in_order(running);
+    if (running.held != nullptr) add_held(running);
     Vector results(execution_->columns[running.call->column].type.id, out.rows);
     running.accumulator->finish(first_group, out.rows, results);
     out.columns.emplace_back(std::move(results));
@@ -76,11 +109,7 @@ void RunningCalls::finish(size_t first_group, size_t group_count, Batch& out) {
 
 size_t RunningCalls::heap_bytes() const {
   size_t bytes = 0;
-  for (const auto& [call, accumulator, seen, held] : running_) {
-    bytes += accumulator->heap_bytes() + (seen ? seen->heap_bytes() : 0);
-    // Those rows will also be sorted, and copied into the accumulator.
-    if (held) bytes += 2 * held->heap_bytes() + held->size() * RowOrder::scratch_bytes_per_row;
-  }
+  for (const Running& running : running_) bytes += running.accumulator->heap_bytes();
   return bytes;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "conventions/enumerable/evaluator.h"
-#include "conventions/enumerable/row_buffer.h"
+#include "conventions/enumerable/sorter.h"
 #include "optimizer/algebra/operators.h"
 
 namespace tufa {
@@ -15,17 +15,32 @@ class RunningCalls {
   void add(Evaluator& evaluator, const Batch& batch, const Selection& groups, size_t group_count);
   /// Adds a column for each call to `out`, whose rows are the groups from `first_group` on. No rows may be added later.
   void finish(size_t first_group, size_t group_count, Batch& out);
+  /// Of the groups' own states. It reserves the rest of its memory itself.
   size_t heap_bytes() const;
 
  private:
+  /// For DISTINCT: the arguments that each group has had, as far as memory allows.
+  struct Seen {
+    Seen(const Execution& execution, std::span<const TypeId> types)
+        : keys(types), memory(execution.memory, "an aggregate") {}
+    /// The rows that it has not seen. Once it is full, these may repeat.
+    Selection unseen(const Batch& rows);
+
+    KeyTable keys;
+    Reservation memory;
+    bool is_full = false;
+  };
+
   struct Running {
     const AggregateCall* call;
     std::unique_ptr<Accumulator> accumulator;
-    std::optional<KeyTable> seen;   // For DISTINCT: the arguments that each group has had.
-    std::optional<RowBuffer> held;  // For ORDER BY: the sort values, the arguments and the group of each row.
+    std::unique_ptr<Seen> seen;
+    /// For ORDER BY, and for DISTINCT once `seen` is full: the sort values, the arguments and the group of each row.
+    std::unique_ptr<Sorter> held;
   };
 
-  void add_in_order(Running& running) const;
+  void hold(Running& running, const Batch& rows) const;
+  void add_held(Running& running) const;
 
   const Execution* execution_;
   std::vector<Running> running_;

@@ -1,6 +1,6 @@
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
-#include "conventions/enumerable/row_order.h"
+#include "conventions/enumerable/sorter.h"
 #include "optimizer/metadata/metadata.h"
 
 namespace tufa {
@@ -17,57 +17,32 @@ class SortStream final : public Stream {
       : SortStream(execution, TopN{{sort.input, sort.order}}, wanted) {}
 
   SortStream(Execution& execution, const TopN& top, const ColumnList& wanted)
-      : execution_(execution),
+      : cancellation_(execution.cancellation),
         layout_((ColumnSet(wanted) | top.reads()).list()),
-        order_(top.order, layout_, execution.columns),
         pick_(layout_, wanted),
         input_(execution.open(top.input, layout_)),
-        rows_(execution.types_of(layout_)),
-        memory_(execution.memory, "a sort"),
-        position_(top.offset),
-        end_(top.count ? position_ + *top.count : std::numeric_limits<size_t>::max()) {}
+        to_skip_(top.offset),
+        sorter_(execution, {top.order, layout_, execution.columns}, execution.types_of(layout_), "a sort",
+                top.count ? to_skip_ + *top.count : std::numeric_limits<size_t>::max()) {}
 
   std::optional<Batch> next() override {
-    if (input_ != nullptr) sort_input();
-    if (position_ >= sorted_.size()) return std::nullopt;
-    Batch batch = sorted_batch(position_);
-    position_ += batch.rows;
-    return pick_(batch);
+    while (std::optional<Batch> batch = input_->next()) sorter_.add(*batch);
+    while (std::optional<Batch> batch = sorter_.next()) {
+      const size_t skipped = std::min(to_skip_, batch->rows);
+      to_skip_ -= skipped;
+      if (skipped < batch->rows) return pick_(skipped == 0 ? *batch : batch->slice(skipped, batch->rows - skipped));
+      cancellation_.check();
+    }
+    return std::nullopt;
   }
 
  private:
-  void sort_input() {
-    while (std::optional<Batch> batch = input_->next()) {
-      rows_.append(*batch);
-      memory_.resize(rows_.heap_bytes() + rows_.size() * RowOrder::scratch_bytes_per_row);
-      if (rows_.size() / 2 >= std::max(end_, max_batch_rows)) drop_rows_past_the_end();
-    }
-    input_.reset();
-    sorted_ = order_.first_rows(rows_, end_, execution_.cancellation);
-  }
-
-  void drop_rows_past_the_end() {
-    sorted_ = order_.first_rows(rows_, end_, execution_.cancellation);
-    RowBuffer kept(execution_.types_of(layout_));
-    while (kept.size() < sorted_.size()) kept.append(sorted_batch(kept.size()));
-    rows_ = std::move(kept);
-  }
-
-  Batch sorted_batch(size_t first) const {
-    std::span rows = std::span(sorted_).subspan(first, std::min(max_batch_rows, sorted_.size() - first));
-    return rows_.select(Selection({rows.begin(), rows.end()}));
-  }
-
-  Execution& execution_;
+  const Cancellation& cancellation_;
   ColumnList layout_;
-  RowOrder order_;
   ColumnPicker pick_;
   StreamPtr input_;
-  RowBuffer rows_;
-  Reservation memory_;
-  std::vector<uint32_t> sorted_;
-  size_t position_;
-  size_t end_;
+  size_t to_skip_;
+  Sorter sorter_;
 };
 
 Cost sort_cost(const Sort& sort, double rows, Metadata& metadata) {

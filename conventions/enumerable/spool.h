@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "conventions/enumerable/execution.h"
+#include "core/spill.h"
 
 namespace tufa {
 
@@ -15,17 +16,15 @@ class Spool {
   Spool(Execution& execution, StreamPtr input, ColumnList layout);
 
   const ColumnList& layout() const { return layout_; }
-  void add(const Batch& batch);
+  void add(const Batch& batch) { batches_.push_back(batch); }
   /// Nothing past the last.
   std::optional<Batch> batch(size_t number);
 
  private:
   ColumnList layout_;
-  std::vector<TypeId> types_;
   StreamPtr input_;
   std::exception_ptr error_;
-  std::vector<Batch> batches_;
-  Reservation memory_;
+  BatchStore batches_;
 };
 
 class SpoolStream : public Stream {

@@ -1,6 +1,6 @@
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
-#include "conventions/enumerable/row_order.h"
+#include "conventions/enumerable/merged_rows.h"
 #include "core/lists.h"
 
 namespace tufa {
@@ -46,53 +46,19 @@ class MergeStream final : public Stream {
  public:
   MergeStream(Execution& execution, const Merge& merge, const ColumnList& wanted)
       : layout_((ColumnSet(wanted) | columns_of(merge.order)).list()),
-        types_(execution.types_of(layout_)),
-        order_(merge.order, layout_, execution.columns),
         pick_(layout_, wanted),
-        inputs_(open_inputs(execution, merge, layout_)),
-        to_refill_(map_to_vector(inputs_, &StreamPtr::get)) {}
+        rows_(open_inputs(execution, merge, layout_), {merge.order, layout_, execution.columns},
+              execution.types_of(layout_)) {}
 
-  // A batch ends where an input's does, so that rows never wait here for a slow source.
   std::optional<Batch> next() override {
-    auto later = [&](const Cursor& a, const Cursor& b) { return order_.compare(a.batch, a.row, b.batch, b.row) > 0; };
-    for (Stream* input : std::exchange(to_refill_, {})) {
-      if (std::optional<Batch> batch = input->next()) heap_.push_back({input, std::move(*batch)});
-    }
-    if (heap_.empty()) return std::nullopt;
-    std::ranges::make_heap(heap_, later);
-
-    RowBuffer merged(types_);
-    while (to_refill_.empty() && merged.size() < max_batch_rows) {
-      std::ranges::pop_heap(heap_, later);
-      Cursor& least = heap_.back();
-      const size_t first = least.row;
-      const size_t end = std::min(least.batch.rows, first + max_batch_rows - merged.size());
-      while (least.row < end && (least.row == first || !later(least, heap_.front()))) ++least.row;
-      merged.append(least.batch.slice(first, least.row - first));
-      if (least.row < least.batch.rows) {
-        std::ranges::push_heap(heap_, later);
-      } else {
-        to_refill_.push_back(least.input);
-        heap_.pop_back();
-      }
-    }
-    return pick_(merged.select(Selection::range(0, merged.size())));
+    std::optional<Batch> batch = rows_.next();
+    return batch ? std::optional(pick_(*batch)) : std::nullopt;
   }
 
  private:
-  struct Cursor {
-    Stream* input;
-    Batch batch;
-    size_t row = 0;
-  };
-
   ColumnList layout_;
-  std::vector<TypeId> types_;
-  RowOrder order_;
   ColumnPicker pick_;
-  std::vector<StreamPtr> inputs_;
-  std::vector<Stream*> to_refill_;
-  std::vector<Cursor> heap_;
+  MergedRows rows_;
 };
 
 Cost union_cost(const Union& /*all*/, double rows, Metadata& /*metadata*/) { return rows * costs::pass_row; }

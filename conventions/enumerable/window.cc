@@ -13,65 +13,44 @@ class WindowStream final : public Stream {
       : execution_(execution),
         window_(window),
         layout_(((ColumnSet(wanted) & window.input.columns()) | window.reads()).list()),
-        by_partition_(window.partition, layout_, execution.columns),
         pick_(concatenated(layout_, map_to_vector(window.calls, &WindowCall::column)), wanted),
-        input_(execution.open(window.input, layout_)),
-        open_(execution.types_of(layout_)),
-        memory_(execution.memory, "a window") {}
+        input_(execution.open(window.input, layout_)) {}
 
   std::optional<Batch> next() override {
-    if ((!done_ || position_ == done_->rows.size()) && !take_partitions()) return std::nullopt;
-    const Selection rows = Selection::range(position_, std::min(max_batch_rows, done_->rows.size() - position_));
-    position_ += rows.size();
-    Batch batch = done_->rows.select(rows);
-    for (const WindowResult& result : results_) batch.columns.push_back(result.column(rows));
+    if (!rows_ || position_ == rows_->size()) take_partitions();
+    if (rows_->size() == 0) return std::nullopt;
+    Batch batch = rows_->page(position_ / WindowRows::page_rows);
+    const RowRange range{position_, position_ + static_cast<uint32_t>(batch.rows)};
+    position_ = range.end;
+    for (const std::unique_ptr<WindowCallRun>& call : calls_) batch.columns.push_back(call->compute(range));
     return pick_(batch);
   }
 
  private:
-  static constexpr size_t bookkeeping_per_row = 16;
-
-  /// Where the batch's last partition starts, unless that is before the batch.
-  std::optional<size_t> last_start(const Batch& batch) const {
-    for (size_t row = batch.rows - 1; row > 0; --row) {
-      if (by_partition_.compare(batch, row - 1, batch, row) != 0) return row;
-    }
-    const bool goes_on =
-        open_.size() == 0 || by_partition_.compare(open_.select(Selection::range(0, 1)), 0, batch, 0) == 0;
-    return goes_on ? std::nullopt : std::optional<size_t>(0);
-  }
-
-  bool take_partitions() {
-    done_.reset();
-    results_.clear();
-    RowBuffer rest(execution_.types_of(layout_));
-    for (std::optional<Batch> batch; rest.size() == 0 && (batch = input_->next());) {
-      const size_t cut = last_start(*batch).value_or(batch->rows);
-      open_.append(batch->slice(0, cut));
-      rest.append(batch->slice(cut, batch->rows - cut));
-      memory_.resize(open_.heap_bytes() + open_.size() * bookkeeping_per_row);
-    }
-    if (open_.size() == 0) return false;
-    done_.emplace(execution_, window_, layout_, std::exchange(open_, std::move(rest)));
-    for (const WindowCall& call : window_.calls) {
-      results_.push_back(compute_window_call(execution_, *done_, call));
-      memory_.resize(memory_.bytes() + results_.back().values->heap_bytes());
-    }
+  void take_partitions() {
+    calls_.clear();
+    rows_.emplace(execution_, window_, layout_);
     position_ = 0;
-    return true;
+    for (std::optional<Batch> batch = std::exchange(rest_, std::nullopt); !rest_ && (batch || (batch = input_->next()));
+         batch.reset()) {
+      if (const size_t taken = rows_->add(*batch); taken < batch->rows)
+        rest_ = batch->slice(taken, batch->rows - taken);
+    }
+    rows_->finish();
+    for (const WindowCall& call : window_.calls)
+      calls_.push_back(
+          (call.function->is_aggregate() ? run_window_aggregate : run_window_function)(execution_, *rows_, call));
   }
 
   Execution& execution_;
   const Window& window_;
   ColumnList layout_;
-  RowOrder by_partition_;
   ColumnPicker pick_;
   StreamPtr input_;
-  RowBuffer open_;
-  std::optional<Partitions> done_;
-  std::vector<WindowResult> results_;
-  size_t position_ = 0;
-  Reservation memory_;
+  std::optional<Batch> rest_;
+  std::optional<WindowRows> rows_;
+  std::vector<std::unique_ptr<WindowCallRun>> calls_;
+  uint32_t position_ = 0;
 };
 
 Cost window_cost(const Window& window, double rows, Metadata& /*metadata*/) {

@@ -2,68 +2,62 @@
 
 #include <array>
 
-#include "conventions/enumerable/row_order.h"
-#include "optimizer/algebra/operators.h"
+#include "conventions/enumerable/window_rows.h"
 
 namespace tufa {
-
-struct RowRange {
-  uint32_t begin = 0;
-  uint32_t end = 0;
-
-  uint32_t size() const { return end > begin ? end - begin : 0; }
-  bool operator==(const RowRange&) const = default;
-};
-
-/// Whole partitions of a window's input, in order.
-struct Partitions {
-  Partitions(const Execution& execution, const Window& window, const ColumnList& layout, RowBuffer rows);
-
-  const Vector& column(ColumnId id) const { return rows.column(position_of(id, layout)); }
-  RowRange partition_of(size_t row) const {
-    return {group_starts[partition_starts[partition_number[row]]],
-            group_starts[partition_starts[partition_number[row] + 1]]};
-  }
-  RowRange peers_of(size_t row) const { return {group_starts[group_number[row]], group_starts[group_number[row] + 1]}; }
-
-  const Window& window;
-  const ColumnList& layout;
-  RowBuffer rows;
-  // For each row. A group is of peers.
-  std::vector<uint32_t> partition_number;
-  std::vector<uint32_t> group_number;
-  // These have the end of the last too.
-  std::vector<uint32_t> partition_starts;  // As groups.
-  std::vector<uint32_t> group_starts;      // As rows.
-};
 
 /// What is before the excluded rows, the row itself if only its ties are excluded, and what is after.
 using FrameRows = std::array<RowRange, 3>;
 
-/// Finds the frame of each row. It must be asked about them in order.
+/// Finds the partition, the peers and the frame of each row. It must be asked about them in order.
 class FrameFinder {
  public:
-  FrameFinder(const Partitions& input, const Frame& frame) : input_(input), frame_(frame) {}
+  FrameFinder(WindowRows& input, const Frame& frame);
 
+  RowRange partition_of(uint32_t row) { return partitions_.run_with(row); }
+  RowRange peers_of(uint32_t row) { return peers_.run_with(row); }
+  /// Counts on through all partitions.
+  int64_t group_number(uint32_t row) {
+    peers_of(row);
+    return peers_.number();
+  }
   FrameRows rows_for(uint32_t row);
 
  private:
+  /// One end of the frames. It only moves on.
+  struct Edge {
+    Edge(WindowRows& input, const Frame& frame, const Frame::Bound& bound, bool is_end);
+
+    Frame::Side side;
+    bool is_end;
+    std::optional<ColumnCursor> offsets;
+    std::optional<ColumnCursor> keys;
+    RunCursor groups;
+    uint32_t row = 0;
+  };
+
   /// The first row of the frame, or the one after its last.
-  uint32_t edge(const Frame::Bound& bound, bool is_end, uint32_t row);
-  uint32_t range_edge(const Vector& limits, bool is_end, uint32_t row);
+  uint32_t place_of(Edge& edge, uint32_t row);
+  uint32_t place_in_range(Edge& edge, uint32_t row);
 
-  const Partitions& input_;
   const Frame& frame_;
-  std::array<uint32_t, 2> range_edges_{};  // These only move on.
+  const Ordering& order_;
+  RunCursor partitions_;
+  RunCursor peers_;
+  Edge start_;
+  Edge end_;
 };
 
-struct WindowResult {
-  Column column(const Selection& rows) const;
-
-  VectorPtr values;
-  std::vector<uint32_t> positions;  // Of each row's value, if rows share them.
+/// Computes one call, for one page of rows after another.
+class WindowCallRun {
+ public:
+  virtual ~WindowCallRun() = default;
+  virtual Column compute(RowRange rows) = 0;
 };
 
-WindowResult compute_window_call(Execution& execution, const Partitions& input, const WindowCall& call);
+std::unique_ptr<WindowCallRun> run_window_function(const Execution& execution, WindowRows& input,
+                                                   const WindowCall& call);
+std::unique_ptr<WindowCallRun> run_window_aggregate(const Execution& execution, WindowRows& input,
+                                                    const WindowCall& call);
 
 }  // namespace tufa

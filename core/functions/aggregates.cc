@@ -140,7 +140,7 @@ void add_aggregates(Functions& functions) {
   add_count(functions, {});
   add_count(functions, {any});
   for_each_comparable_type([&]<class T>(const T&) {
-    if constexpr (!(TypeSet(boolean) | bytea | uuid | jsonb | record).contains(type_of<T>)) {
+    if constexpr (!(TypeSet(boolean) | bytea | uuid | jsonb | record | name | internal_char).contains(type_of<T>)) {
       add_aggregate<Extreme<T, false>>(functions, "min");
       add_aggregate<Extreme<T, true>>(functions, "max");
     }

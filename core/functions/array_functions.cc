@@ -176,7 +176,7 @@ void add_array_functions(Functions& functions) {
                std::vector<std::string> parts;
                for (const Datum& item : array.items) {
                  if (!item.is_null || for_null)
-                   parts.push_back(item.is_null ? std::string(*for_null) : item.to_string(call.environment.zone));
+                   parts.push_back(item.is_null ? std::string(*for_null) : item.to_string(call.environment));
                }
                return join(parts, separator);
              })

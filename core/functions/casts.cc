@@ -93,9 +93,9 @@ Column cast_to_string(const Invocation& call) {
       continue;
     }
     buffer.clear();
-    write(buffer, *in.vector, in.selection[row], call.environment.zone);
+    write(buffer, *in.vector, in.selection[row], call.environment);
     if (from == boolean) buffer = buffer == "t" ? "true" : "false";
-    out.append(from == bpchar ? trim_padding(buffer) : Text(buffer));
+    out.append(from == bpchar ? trim_padding(buffer) : call.result.id == name ? truncate_name(buffer) : buffer);
   }
   return Column(std::move(out));
 }
@@ -114,9 +114,9 @@ Column cast_from_string(const Invocation& call) {
 }
 
 void add_string_casts(Functions& functions) {
-  auto add = [&](std::string_view name, TypeId from, TypeId to, Kernel kernel, Raises raises, Coercion coercion) {
+  auto add = [&](std::string_view kind, TypeId from, TypeId to, Kernel kernel, Raises raises, Coercion coercion) {
     functions.add_cast(
-        {.name = std::string(name), .parameters = {from}, .result = to, .kernel = kernel, .raises = raises}, coercion);
+        {.name = std::string(kind), .parameters = {from}, .result = to, .kernel = kernel, .raises = raises}, coercion);
   };
   constexpr Kernel unchanged = [](const Invocation& call) { return call.args[0]; };
   add(function_name::relabel, text, varchar, unchanged, Raises::never, implicit);
@@ -129,7 +129,7 @@ void add_string_casts(Functions& functions) {
     for (TypeId type : {element.id, array_of(element.id)}) {
       add(function_name::relabel, type, type, unchanged, Raises::never, implicit);
       if (info(type).category == TypeCategory::string) continue;
-      for (TypeId string : {text, varchar, bpchar}) {
+      for (TypeId string : {text, varchar, bpchar, name}) {
         add(function_name::cast, type, string, cast_to_string, Raises::never, assignment);
         add(function_name::cast, string, type, cast_from_string, Raises::sometimes, explicit_only);
       }
@@ -187,7 +187,7 @@ Column convert_items(Call call, const Function& function) {
 /// An array converts as its items do.
 void add_array_casts(Functions& functions) {
   constexpr Kernel cast_items = [](Call call) {
-    return convert_items(call, *Functions::builtin().find_cast(element_of(call.args[0].vector->type()),
+    return convert_items(call, *Functions::builtin().find_cast(element_of(as_array(call.args[0].vector->type())),
                                                                element_of(call.result.id), explicit_only));
   };
   constexpr Kernel fit_items = [](Call call) {
@@ -198,12 +198,15 @@ void add_array_casts(Functions& functions) {
       for (Coercion coercion : {implicit, assignment, explicit_only}) {
         const Function* of_items = functions.find_cast(from.id, to.id, coercion);
         if (of_items == nullptr) continue;
-        functions.add_cast({.name = std::string(function_name::cast),
-                            .parameters = {array_of(from.id)},
-                            .result = array_of(to.id),
-                            .kernel = cast_items,
-                            .raises = of_items->raises},
-                           coercion);
+        for (TypeId array : {array_of(from.id), int2vector, oidvector}) {
+          if (as_array(array) != array_of(from.id)) continue;
+          functions.add_cast({.name = std::string(function_name::cast),
+                              .parameters = {array},
+                              .result = array_of(to.id),
+                              .kernel = cast_items,
+                              .raises = of_items->raises},
+                             coercion);
+        }
         break;
       }
     }

@@ -92,9 +92,11 @@ void add_comparisons_of(Functions& functions) {
 void add_comparisons(Functions& functions) {
   for_each_comparable_type([&]<class T>(const T&) { add_comparisons_of<T>(functions); });
   // Without these, real = numeric would be compared as real, not as double precision.
-  for (std::string_view name : {"=", "<>", "<", "<=", ">", ">="}) {
-    functions.accept(name, {float4, float8}, {float8, float8});
-    functions.accept(name, {float8, float4}, {float8, float8});
+  for (std::string_view comparison : {"=", "<>", "<", "<=", ">", ">="}) {
+    functions.accept(comparison, {float4, float8}, {float8, float8});
+    functions.accept(comparison, {float8, float4}, {float8, float8});
+    functions.accept(comparison, {name, text}, {text, text});  // And without these, varchar would be cut to a name.
+    functions.accept(comparison, {text, name}, {text, text});
   }
   functions.total(function_name::negation, [](bool a) { return !a; });
   add_test(functions, function_name::is_null, {any}, test_null<true>);

@@ -164,7 +164,7 @@ constexpr auto overlaps = [](std::optional<Time> start1, std::optional<Time> end
 void add_datetime_functions(Functions& functions) {
   functions.total("now", [](Call call) { return call.environment.now; });
   functions.alias("transaction_timestamp", "now");
-  functions.alias("statement_timestamp", "now");
+  functions.total("statement_timestamp", [](Call call) { return call.environment.statement_start; });
   functions.total("clock_timestamp", [] { return current_instant(); }).is_volatile = true;
   add_constructors(functions);
   add_zones(functions);

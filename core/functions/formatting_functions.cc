@@ -15,27 +15,6 @@ namespace {
 using enum TypeId;
 using MaybeText = std::optional<std::string>;
 
-// PostgreSQL's keywords, but for those that can be any kind of name.
-constexpr std::string_view keywords =
-    " all analyse analyze and any array as asc asymmetric authorization between bigint binary bit boolean both case"
-    " cast char character check coalesce collate collation column concurrently constraint create cross"
-    " current_catalog current_date current_role current_schema current_time current_timestamp current_user dec"
-    " decimal default deferrable desc distinct do else end except exists extract false fetch float for foreign freeze"
-    " from full grant greatest group grouping having ilike in initially inner inout int integer intersect interval"
-    " into is isnull join lateral leading least left like limit localtime localtimestamp national natural nchar none"
-    " normalize not notnull null nullif numeric offset on only or order out outer overlaps overlay placing position"
-    " precision primary real references returning right row select session_user setof similar smallint some"
-    " substring symmetric table tablesample then time timestamp to trailing treat trim true union unique user using"
-    " values varchar variadic verbose when where window with xmlattributes xmlconcat xmlelement xmlexists xmlforest"
-    " xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable ";
-
-std::string quote_name(Text name) {
-  const bool is_plain = !name.empty() && !is_digit(name[0]) &&
-                        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == Text::npos &&
-                        keywords.find(fmt::format(" {} ", name)) == Text::npos;
-  return is_plain ? std::string(name) : enquote(name, '"');
-}
-
 std::string quote_literal(std::optional<Text> value) {
   if (!value) return "NULL";
   std::string quoted = contains(*value, '\\') ? "E" : "";
@@ -45,7 +24,7 @@ std::string quote_literal(std::optional<Text> value) {
 
 std::vector<MaybeText> texts_of(Call call, const std::vector<Datum>& values) {
   return map_to_vector(
-      values, [&](const Datum& value) { return value.is_null ? MaybeText() : value.to_string(call.environment.zone); });
+      values, [&](const Datum& value) { return value.is_null ? MaybeText() : value.to_string(call.environment); });
 }
 
 std::string concatenate(std::vector<MaybeText> parts, Text separator) {

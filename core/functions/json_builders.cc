@@ -20,31 +20,32 @@ std::string iso_moment(std::string spelt, bool has_offset) {
   return has_offset && spelt[end - 3] != ':' ? spelt.insert(end, ":00") : spelt;
 }
 
-std::string json_of(const Datum& value, const TimeZone& zone, std::string_view separator = ",") {
+std::string json_of(const Datum& value, const TextStyle& style, std::string_view separator = ",") {
   if (value.is_null) return "null";
-  auto nested = [&](const Datum& part) { return json_of(part, zone); };
+  auto nested = [&](const Datum& part) { return json_of(part, style); };
   if (value.type == json || value.type == jsonb) return value.bytes;
   if (value.type == boolean) return value.as<bool>() ? "true" : "false";
-  if (is_array(value.type)) return nest_items(ArrayValue::unpack(value.bytes), "[]", nested, separator);
+  if (is_array(as_array(value.type))) return nest_items(ArrayValue::unpack(value.bytes), "[]", nested, separator);
   if (value.type == record) {
     return "{" +
            join(Record::unpack(value.bytes).fields, separator,
                 [&](const Record::Field& field) { return json_string(field.name) + ":" + nested(field.value); }) +
            "}";
   }
-  std::string spelt = value.to_string(zone);
-  if (info(value.type).category == TypeCategory::number && is_digit(spelt.back())) return spelt;
+  std::string spelt = value.to_string(style);
+  const bool is_number = info(value.type).category == TypeCategory::number && !is_catalog_type(value.type);
+  if (is_number && is_digit(spelt.back())) return spelt;
   return json_string(value.type == timestamp || value.type == timestamptz ? iso_moment(spelt, value.type == timestamptz)
                                                                           : spelt);
 }
 
-std::string member_of(const Datum& key, const Datum& value, const TimeZone& zone) {
+std::string member_of(const Datum& key, const Datum& value, const TextStyle& style) {
   if (key.is_null) throw SqlError(sqlstate::invalid_parameter_value, "key must not be null");
   if (is_array(key.type) || (TypeSet(json) | jsonb | record).contains(key.type)) {
     throw SqlError(sqlstate::invalid_parameter_value, "key value must be scalar, not array, composite, or json");
   }
-  const std::string name = json_of(key, zone);
-  return (name.starts_with('"') ? name : json_string(name)) + " : " + json_of(value, zone);
+  const std::string name = json_of(key, style);
+  return (name.starts_with('"') ? name : json_string(name)) + " : " + json_of(value, style);
 }
 
 template <class T>
@@ -53,12 +54,12 @@ Owned<T> finished(std::string document) {
 }
 
 template <class T>
-Owned<T> object_of(const std::vector<Datum>& keys_and_values, const TimeZone& zone) {
+Owned<T> object_of(const std::vector<Datum>& keys_and_values, const TextStyle& style) {
   if (keys_and_values.size() % 2 != 0)
     throw SqlError(sqlstate::invalid_parameter_value, "argument list must have even number of elements");
   std::vector<std::string> members;
   for (size_t i = 0; i < keys_and_values.size(); i += 2)
-    members.push_back(member_of(keys_and_values[i], keys_and_values[i + 1], zone));
+    members.push_back(member_of(keys_and_values[i], keys_and_values[i + 1], style));
   return finished<T>("{" + join(members, ", ") + "}");
 }
 
@@ -84,7 +85,7 @@ template <class T>
 struct ArrayGathering : Gathering {
   void add(const AnyValue& value) {
     if (!parts.empty()) parts += !value.is_null && (is_array(value.type) || value.type == record) ? ", \n " : ", ";
-    parts += json_of(value, environment->zone);
+    parts += json_of(value, *environment);
   }
   std::optional<Owned<T>> finish() const {
     return parts.empty() ? std::nullopt : std::optional(finished<T>("[" + parts + "]"));
@@ -94,7 +95,7 @@ struct ArrayGathering : Gathering {
 template <class T>
 struct ObjectGathering : Gathering {
   void add(const AnyValue& key, const AnyValue& value) {
-    parts += (parts.empty() ? "" : ", ") + member_of(key, value, environment->zone);
+    parts += (parts.empty() ? "" : ", ") + member_of(key, value, *environment);
   }
   std::optional<Owned<T>> finish() const {
     return parts.empty() ? std::nullopt : std::optional(finished<T>("{ " + parts + " }"));
@@ -105,16 +106,16 @@ template <class T>
 void add_builders(Functions& functions) {
   const std::string type(info(type_of<T>).name);
   functions.strict("to_" + type, [](Call call, const AnyValue& value) {
-    return value.is_null ? std::nullopt : std::optional(finished<T>(json_of(value, call.environment.zone)));
+    return value.is_null ? std::nullopt : std::optional(finished<T>(json_of(value, call.environment)));
   });
   functions.total(type + "_build_array", [] { return T("[]"); });
   functions.strict(type + "_build_array", [](Call call, const Rest<any>& values) {
-    return finished<T>(
-        "[" + join(values, ", ", [&](const Datum& value) { return json_of(value, call.environment.zone); }) + "]");
+    return finished<T>("[" + join(values, ", ", [&](const Datum& value) { return json_of(value, call.environment); }) +
+                       "]");
   });
   functions.total(type + "_build_object", [] { return T("{}"); });
   functions.strict(type + "_build_object",
-                   [](Call call, const Rest<any>& parts) { return object_of<T>(parts, call.environment.zone); });
+                   [](Call call, const Rest<any>& parts) { return object_of<T>(parts, call.environment); });
   functions.strict(type + "_object", [](const TextArray& pairs) {
     return object_from_texts<T>(
         pairs.items, pairs.dimensions.size() < 2 || (pairs.dimensions.size() == 2 && pairs.dimensions[1].length == 2));
@@ -132,7 +133,7 @@ void add_builders(Functions& functions) {
 
 Owned<Json> composite_to_json(Call call, Text packed, bool has_line_feeds) {
   return Owned<Json>(
-      json_of(Datum::of(packed, call.args[0].vector->type()), call.environment.zone, has_line_feeds ? ",\n " : ","));
+      json_of(Datum::of(packed, call.args[0].vector->type()), call.environment, has_line_feeds ? ",\n " : ","));
 }
 
 }  // namespace

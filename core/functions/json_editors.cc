@@ -28,6 +28,11 @@ JsonValue container(Text document, std::string_view action) {
   return JsonValue(document);
 }
 
+Result checked(std::string document) {
+  JsonValue(document).check_depth();
+  return Result(std::move(document));
+}
+
 std::string concatenate(JsonValue a, JsonValue b) {
   if (a.kind() == Kind::object && b.kind() == Kind::object) {
     JsonFields fields = fields_of(a);
@@ -60,7 +65,7 @@ struct Edit {
     if (path.dimensions.size() > 1) throw SqlError(sqlstate::array_subscript_error, "wrong number of array subscripts");
     const JsonValue whole = container(document, action == Action::erase ? "delete path in" : "set path in");
     const bool is_idle = path.items.empty() || (whole.text().size() == 2 && action < Action::replace_or_add);
-    return Result(is_idle ? std::string(document) : within(whole, 0));
+    return checked(is_idle ? std::string(document) : within(whole, 0));
   }
 
   std::string within(JsonValue part, size_t depth) const {
@@ -159,7 +164,7 @@ void add_json_editors(Functions& functions) {
   auto add = [&](std::string_view symbol, std::string_view name, auto lambda) {
     for (std::string_view each : {symbol, name}) functions.strict(each, lambda);
   };
-  add("||", "jsonb_concat", [](Jsonb a, Jsonb b) { return Result(concatenate(JsonValue(a), JsonValue(b))); });
+  add("||", "jsonb_concat", [](Jsonb a, Jsonb b) { return checked(concatenate(JsonValue(a), JsonValue(b))); });
   add("-", "jsonb_delete", [](Jsonb document, Text key) { return Result(without_keys(document, {Datum::of(key)})); });
   add("-", "jsonb_delete",
       [](Jsonb document, const TextArray& keys) { return Result(without_keys(document, keys.items)); });
@@ -184,8 +189,10 @@ void add_json_editors(Functions& functions) {
                 return Edit{path, after ? insert_after : insert_before, value}.apply(document);
               })
       .with_defaults({{"insert_after", "false"}});
-  functions.strict("json_strip_nulls",
-                   [](Json document) { return Owned<Json>(without_null_fields(JsonValue(document))); });
+  functions.strict("json_strip_nulls", [](Json document) {
+    JsonValue(document).check_depth();
+    return Owned<Json>(without_null_fields(JsonValue(document)));
+  });
   functions.total("jsonb_strip_nulls", [](Jsonb document) {
     return Result(JsonValue(without_null_fields(JsonValue(document))).canonical());
   });

@@ -28,6 +28,8 @@ class Functions {
   };
 
   static const Functions& builtin();
+  /// A registry to which more can be added. It must not outlive this one.
+  Functions extended() const;
 
   Function& add(Function function);
   /// Adds a scalar lambda, from which the signature is read. Defined in strict.h.
@@ -71,6 +73,7 @@ void add_array_functions(Functions& functions);
 void add_array_syntax(Functions& functions);
 void add_binary_functions(Functions& functions);
 void add_casts(Functions& functions);
+void add_catalog_types(Functions& functions);
 void add_collecting_aggregates(Functions& functions);
 void add_comparisons(Functions& functions);
 void add_datetime_arithmetic(Functions& functions);

@@ -57,8 +57,9 @@ std::optional<TypeId> bound_element(const Functions& functions, std::span<const 
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (parameters[i] == TypeId::anyelement) elements.emplace_back(arguments[i]);
     if (parameters[i] != TypeId::anyarray) continue;
-    if (!is_array(arguments[i]) && arguments[i] != TypeId::unknown) return std::nullopt;
-    elements.emplace_back(element_of(arguments[i]));
+    const TypeId array = as_array(arguments[i]);
+    if (!is_array(array) && array != TypeId::unknown) return std::nullopt;
+    elements.emplace_back(element_of(array));
     has_array = true;
   }
   const TypeId best = merge_types(functions, elements).first;

@@ -6,6 +6,7 @@
 
 #include "core/datum.h"
 #include "core/functions/registry.h"
+#include "core/polling.h"
 
 // Turns a scalar lambda into a kernel, and reads the SQL signature from its C++ one. The lambda may take `Call` before
 // its SQL arguments. It never sees a row outside the selection, so a branch that CASE did not take cannot raise. A NULL
@@ -137,6 +138,7 @@ concept Variadic = requires {
 template <class Lambda, bool takes_invocation, class Result, class... Args>
 struct Loop {
   static constexpr bool is_variadic = (Variadic<Args> || ...);
+  static constexpr bool is_always_quick = (std::is_scalar_v<Result> && ... && std::is_scalar_v<Args>);
   using Spreading = Loop<Lambda, takes_invocation, Result, std::conditional_t<Variadic<Args>, Spread<Args>, Args>...>;
 
   static Function describe(std::string_view name, Raises raises) {
@@ -173,6 +175,7 @@ struct Loop {
     Vector out(call.result.id, call.rows);
     [&](const Argument<Args>&... values) {
       for (size_t row = 0; row < call.rows; ++row) {
+        if (!is_always_quick && row % 16 == 15) poll_cancellation();
         if (has_nulls && ((!Argument<Args>::takes_null && call.args[i].is_null(row)) || ...)) {
           out.append_null();
         } else {
@@ -184,7 +187,7 @@ struct Loop {
   }
 
   template <size_t... i>
-  static Generator generate(Call call, size_t row, std::index_sequence<i...> /*positions*/) {
+  static Generator generate(Call call, [[maybe_unused]] size_t row, std::index_sequence<i...> /*positions*/) {
     if (((!Argument<Args>::takes_null && call.args[i].is_null(row)) || ...)) return [](Vector&) { return false; };
     return [set = apply(call, Argument<Args>(call.args.subspan(i))[row]...)](Vector& out) {
       auto value = set.next();

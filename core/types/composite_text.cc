@@ -116,6 +116,17 @@ ArrayValue parse_array(std::string_view text, Type element, const Environment& e
   return ArrayParser(text, element, environment).parse();
 }
 
+ArrayValue parse_vector(std::string_view text, TypeId element) {
+  Vector values(element);
+  std::vector<Datum> items;
+  Scanner in(text);
+  for (in.take_while(is_space); !in.done(); in.take_while(is_space)) {
+    parse_into(values, in.take_while([](char c) { return !is_space(c); }), {});
+    items.push_back(Datum::at(values, items.size()));
+  }
+  return ArrayValue::of(element, std::move(items), 0);
+}
+
 std::string bounds_of(const ArrayValue& array) {
   return join(array.dimensions, "",
               [](auto dimension) { return fmt::format("[{}:{}]", dimension.lower, dimension.upper()); });
@@ -136,16 +147,16 @@ std::string nest_items(const ArrayValue& array, std::string_view brackets,
   return parts[0];
 }
 
-void append_text(std::string& out, const ArrayValue& array, const TimeZone& zone) {
+void append_text(std::string& out, const ArrayValue& array, const TextStyle& style) {
   if (std::ranges::any_of(array.dimensions, [](auto dimension) { return dimension.lower != 1; }))
     out += bounds_of(array) + "=";
   out += nest_items(array, "{}",
-                    [&](const Datum& item) { return item.is_null ? "NULL" : quote_item(item.to_string(zone), "{}"); });
+                    [&](const Datum& item) { return item.is_null ? "NULL" : quote_item(item.to_string(style), "{}"); });
 }
 
-void append_text(std::string& out, const Record& record, const TimeZone& zone) {
+void append_text(std::string& out, const Record& record, const TextStyle& style) {
   auto print = [&](const Record::Field& field) {
-    return field.value.is_null ? "" : quote_item(field.value.to_string(zone), "()");
+    return field.value.is_null ? "" : quote_item(field.value.to_string(style), "()");
   };
   out += "(" + join(record.fields, ",", print) + ")";
 }

@@ -1,16 +1,18 @@
 #pragma once
 
+#include <functional>
+
 #include "core/datum.h"
 #include "core/types/datetime_text.h"
 
-// The text forms of arrays, as in {1,"a b",NULL}, and of records, as in (1,"a b",).
-#include <functional>
+// The text forms of arrays, as in {1,"a b",NULL}, of records, as in (1,"a b",), and of vectors, as in 3 5.
 
 namespace tufa {
 
 ArrayValue parse_array(std::string_view text, Type element, const Environment& environment);
-void append_text(std::string& out, const ArrayValue& array, const TimeZone& zone);
-void append_text(std::string& out, const Record& record, const TimeZone& zone);
+ArrayValue parse_vector(std::string_view text, TypeId element);
+void append_text(std::string& out, const ArrayValue& array, const TextStyle& style);
+void append_text(std::string& out, const Record& record, const TextStyle& style);
 
 /// "[1:3][0:1]".
 std::string bounds_of(const ArrayValue& array);

@@ -85,4 +85,19 @@ void append_text(std::string& out, Interval interval) {
   append_clock(out, interval.micros < 0 ? -micros : micros);
 }
 
+void append_iso_text(std::string& out, Interval interval) {
+  auto field = [&](int64_t count, char unit) {
+    if (count != 0) out.append(std::to_string(count)).push_back(unit);
+  };
+  out += interval.months == 0 && interval.days == 0 && interval.micros == 0 ? "PT0S" : "P";
+  field(interval.months / 12, 'Y');
+  field(interval.months % 12, 'M');
+  field(interval.days, 'D');
+  if (interval.micros != 0) out += 'T';
+  field(interval.micros / micros_per_hour, 'H');
+  field(interval.micros % micros_per_hour / micros_per_minute, 'M');
+  if (const int64_t rest = interval.micros % micros_per_minute; rest != 0)
+    out += Numeric(rest, 6).trimmed().to_string() + 'S';
+}
+
 }  // namespace tufa

@@ -61,7 +61,7 @@ std::optional<PaddedNumber> calendar_number(std::string_view keyword, const Part
   if (keyword == "DD") return {{time.day, 2}};
   if (keyword == "DDD") return {{day_of_year, 3}};
   if (keyword == "D") return {{day_of_week(time.days) + 1, 1}};
-  if (keyword == "W") return {{(time.day - 1) / 7 + 1, 1}};
+  if (keyword == "W") return {{(int64_t{time.day} - 1) / 7 + 1, 1}};
   if (keyword == "WW") return {{(day_of_year - 1) / 7 + 1, 2}};
   if (keyword == "Q") return {{(time.month - 1) / 3 + 1, 1}};
   if (keyword == "J") return {{time.days - julian_epoch_days, 0}};

@@ -1,19 +1,12 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
-#include <array>
-#include "core/types/datetime.h"
-#include "core/types/time_zone.h"
+#include "core/environment.h"
 
 namespace tufa {
-
-/// What a function may depend on besides its arguments. It is fixed for a statement.
-struct Environment {
-  TimeZone zone;
-  TimestampTz now{};
-};
 
 inline constexpr std::array<std::string_view, 12> month_names{"January",   "February", "March",    "April",
                                                               "May",       "June",     "July",     "August",
@@ -35,5 +28,7 @@ void append_text(std::string& out, Timestamp time);
 void append_text(std::string& out, TimeOfDay time);
 void append_text(std::string& out, TimestampTz time, const TimeZone& zone);
 void append_text(std::string& out, Interval interval);
+/// As under IntervalStyle iso_8601: "P1DT2H".
+void append_iso_text(std::string& out, Interval interval);
 
 }  // namespace tufa

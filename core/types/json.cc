@@ -173,6 +173,19 @@ uint64_t hash_value(JsonValue value) {
   return hash;
 }
 
+std::string canonical_form(JsonValue value) {
+  switch (value.kind()) {
+    case Kind::string: return json_string(unescape(value.text()));
+    case Kind::number: return Numeric::parse(value.text()).to_string();
+    case Kind::array: return canonical_array(map_to_vector(value.elements(), canonical_form));
+    case Kind::object:
+      return canonical_object(map_to_vector(value.members(), [](JsonValue::Member& member) {
+        return std::pair(std::move(member.first), canonical_form(member.second));
+      }));
+    default: return std::string(value.text());
+  }
+}
+
 }  // namespace
 
 JsonValue::JsonValue(std::string_view text) : text_(trim_space(text)) {}
@@ -232,16 +245,15 @@ std::optional<JsonValue> JsonValue::element(int64_t index) const {
   return index >= 0 && index < std::ssize(all) ? std::optional(all[index]) : std::nullopt;
 }
 
+void JsonValue::check_depth() const {
+  size_t containers = 0;
+  for (char c : text_) containers += c == '[' || c == '{' ? 1 : 0;
+  if (containers > max_depth) Validator(text_).document();
+}
+
 std::string JsonValue::canonical() const {
-  switch (kind()) {
-    case Kind::string: return json_string(unescape(text_));
-    case Kind::number: return Numeric::parse(text_).to_string();
-    case Kind::array: return canonical_array(map_to_vector(elements(), &JsonValue::canonical));
-    case Kind::object:
-      return canonical_object(map_to_vector(
-          members(), [](Member& member) { return std::pair(std::move(member.first), member.second.canonical()); }));
-    default: return std::string(text_);
-  }
+  check_depth();
+  return canonical_form(*this);
 }
 
 std::string canonical_object(JsonFields fields) {

@@ -35,6 +35,8 @@ class JsonValue {
   /// From 0, or backwards from -1.
   std::optional<JsonValue> element(int64_t index) const;
 
+  /// Throws SQLSTATE 54001 if it is nested more deeply than `parse` allows. Any jsonb passes, but a json may not.
+  void check_depth() const;
   /// As jsonb has it: with plain numbers, one blank after each comma and colon, and each key once, in order.
   std::string canonical() const;
 

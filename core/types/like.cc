@@ -1,4 +1,5 @@
 #include "core/types/like.h"
+#include "core/polling.h"
 
 #include "core/error.h"
 #include "core/types/scanner.h"
@@ -38,6 +39,7 @@ bool matches_like(std::string_view text, std::string_view pattern, bool bytewise
       continue;
     }
     if (retry_pattern == none) return false;
+    if (p - retry_pattern > 64) poll_cancellation();  // Only long partial matches make this slow.
     t = retry_text = after_character(retry_text);
     p = retry_pattern;
   }

@@ -49,6 +49,10 @@ class Numeric {
   bool is_zero() const { return kind_ == Kind::small && bits_ == 0; }
   int sign() const;
   int scale() const { return scale_; }
+  /// Nothing unless it fits 64 bits.
+  std::optional<int64_t> small_coefficient() const {
+    return kind_ == Kind::small ? std::optional(bits_) : std::nullopt;
+  }
   /// Digits before the point: 3 for 123.4, -1 for 0.05. Only for finite values other than zero.
   int magnitude() const;
   /// With no zeros at the end of its decimals.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/polling.h"
 
 namespace tufa {
 namespace {
@@ -100,7 +101,7 @@ Regex::Positions Regex::reach(const RegexNode& node, Direction direction, size_t
   Positions found;
   pending.assign({entry});
   for (size_t position = from; !pending.empty();) {
-    ++step;
+    if (++step % 256 == 0) poll_cancellation();
     waiting.clear();
     while (!pending.empty()) {
       const uint32_t id = pending.back();

@@ -135,6 +135,12 @@ std::optional<TimeZone> TimeZone::named(std::string_view name) {
   return zone;
 }
 
+std::vector<std::string> TimeZone::known_names() {
+  std::vector<std::string> names;
+  for (const auto& [folded, name] : known_zones()) names.push_back(name);
+  return names;
+}
+
 std::optional<TimeZone> TimeZone::spelt(std::string_view text) {
   const std::string lower = to_lower(text);
   if (auto known = fixed_abbreviations.find(lower); known != fixed_abbreviations.end())

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/types/datetime.h"
 
@@ -19,7 +20,8 @@ class TimeZone {
   static std::optional<TimeZone> named(std::string_view name);
   /// An abbreviation such as "EST", or else a name. That is how a literal or a function's argument is read.
   static std::optional<TimeZone> spelt(std::string_view text);
-  /// The same, but it throws if there is none.
+  static std::vector<std::string> known_names();
+  /// Like `spelt`, but it throws if there is none.
   static TimeZone required(std::string_view text);
 
   const std::string& name() const { return name_; }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/keys.h"
 #include "core/lists.h"
+#include "core/polling.h"
 
 namespace tufa {
 void Builder::derive_home(Rel::Node& node) {
@@ -27,6 +28,7 @@ void Builder::derive_home(Rel::Node& node) {
 }
 
 Rel Builder::intern(std::unique_ptr<Operator> op, Traits traits) {
+  poll_cancellation();
   Rel::Node node{.op = std::move(op), .traits = std::move(traits), .id = nodes_.size()};
   node.kind = &node.op->kind();
   node.columns = node.op->columns();

@@ -5,6 +5,7 @@
 #include "core/functions/resolution.h"
 #include "core/keys.h"
 #include "core/lists.h"
+#include "core/polling.h"
 
 namespace tufa {
 namespace {
@@ -74,6 +75,7 @@ bool same_definition(const Expr::Node& a, const Expr::Node& b) {
 }  // namespace
 
 Expr ExprBuilder::intern(Expr::Node node) {
+  poll_cancellation();
   derive_properties(node);
   if (node.size > max_expr_size) throw SqlError(sqlstate::statement_too_complex, "expression is too large");
   for (auto [known, end] = nodes_by_hash_.equal_range(node.hash); known != end; ++known) {
@@ -107,6 +109,27 @@ Expr ExprBuilder::constant(Value value) {
   return intern({.kind = ExprKind::constant, .type = type, .value = std::move(value)});
 }
 
+Expr ExprBuilder::placeholder(int number, TypeId type) {
+  static const Function unbound{
+      .name = std::string(function_name::placeholder),
+      .parameters = {TypeId::int4},
+      .result = TypeId::any,
+      .kernel = [](const Invocation& call) { return Column::nulls(call.result.id, call.rows); },
+      .raises = Raises::never};
+  const auto settled = placeholder_types_.find(number);
+  return call(unbound, settled != placeholder_types_.end() ? settled->second : type, {constant(Value::of(number))});
+}
+
+Expr ExprBuilder::settle_placeholder(Expr untyped, TypeId type) {
+  const int number = untyped[0].as_constant()->get<int32_t>();
+  const TypeId first = placeholder_types_.emplace(number, type).first->second;
+  if (functions_.find_cast(first, type, Coercion::implicit) == nullptr) {
+    throw SqlError(sqlstate::ambiguous_parameter, "inconsistent types deduced for parameter ${}", number)
+        .with_detail(fmt::format("{} versus {}", info(first).sql_name, info(type).sql_name));
+  }
+  return cast(placeholder(number, first), type);
+}
+
 Expr ExprBuilder::call(const Function& function, Type type, std::vector<Expr> args) {
   return intern({.kind = ExprKind::call, .type = type, .args = std::move(args), .function = &function});
 }
@@ -128,8 +151,9 @@ const Function& ExprBuilder::resolve(std::string_view name, std::vector<Expr>& a
 Type ExprBuilder::result_of(const Function& function, std::span<const Expr> args) {
   if (function.result != TypeId::record || function.fields.empty())
     return result_type(function, map_to_vector(args, &Expr::type));
-  return record_type(map_to_vector(
-      function.fields, [](const Function::Field& field) { return std::pair(field.name, Type(field.type)); }));
+  return record_type(map_to_vector(function.fields, [&](const Function::Field& field) {
+    return std::pair(field.name, Type(field.type == TypeId::anyelement ? element_of(args[0].type().id) : field.type));
+  }));
 }
 
 Expr ExprBuilder::call(std::string_view name, std::vector<Expr> args) {
@@ -172,7 +196,9 @@ std::optional<std::vector<Field>> ExprBuilder::fields_of(Expr record) {
 Expr ExprBuilder::cast(Expr expr, Type type, Coercion allowed) {
   if (expr.is_null() && expr.type().id == TypeId::unknown) return null(type);
   if (expr.type().id == TypeId::unknown) {
-    expr = constant(Value::parse(type, expr.as_constant()->get<Text>(), environment_));
+    expr = expr.is_call_to(function_name::placeholder)
+               ? settle_placeholder(expr, type.id)
+               : constant(Value::parse(type, expr.as_constant()->get<Text>(), environment_));
   }
   if (expr.type() == type) return expr;
   if (expr.type().id != type.id || !type.has_modifier()) {

@@ -32,6 +32,11 @@ class ExprBuilder {
   Expr parameter(ColumnId parameter);
   Expr subquery(Subquery query, std::vector<Expr> args);
   Expr constant(Value value);
+  /// Stands for $`number` in a query that is bound only to learn its types. If its type is unknown, its first cast
+  /// settles that.
+  Expr placeholder(int number, TypeId type);
+  /// Those that casts have settled so far, by number.
+  const std::map<int, TypeId>& placeholder_types() const { return placeholder_types_; }
   Expr boolean(bool value) { return constant(Value::of(value)); }
   Expr null(Type type) { return constant(Value::null(type)); }
 
@@ -66,6 +71,8 @@ class ExprBuilder {
   Expr call(const Function& function, Type type, std::vector<Expr> args);
   Expr intern(Expr::Node node);
 
+  Expr settle_placeholder(Expr untyped, TypeId type);
+
   using RecordShape = std::vector<std::pair<std::string, Type>>;
   Type record_type(RecordShape shape);
 
@@ -75,6 +82,7 @@ class ExprBuilder {
   std::deque<Expr::Node> nodes_;
   std::deque<Subquery> subqueries_;
 
+  std::map<int, TypeId> placeholder_types_;
   std::vector<RecordShape> record_shapes_;
   std::unordered_multimap<uint64_t, const Expr::Node*> nodes_by_hash_;
 };

@@ -32,6 +32,7 @@ struct TableColumn {
   std::optional<double> average_bytes;
   std::any native;  // What only the adapter understands, such as the source's own type and collation.
   Distribution distribution;
+  bool is_hidden = false;  // * leaves it out.
 };
 
 struct Index {
@@ -55,6 +56,7 @@ struct Table {
   std::vector<Index> indexes;
   std::optional<size_t> max_statement_bytes;  // That its source takes.
   bool compares_text_natively = false;
+  std::string version;  // As `Connection::versions` gave it.
 };
 
 using TablePtr = std::shared_ptr<const Table>;

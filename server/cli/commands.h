@@ -18,15 +18,21 @@ struct CommandOptions {
   std::string grpc;
   std::string postgres;
   std::string server;
+  std::string user;
+  bool uses_tls = false;
+  std::string tls_authority;  // These three are files.
+  std::string tls_certificate;
+  std::string tls_key;
   OutputFormat format = OutputFormat::table;
   std::string dialect;
   std::string sql;
 };
 
-/// Returns after SIGINT or SIGTERM.
+/// Returns after SIGINT, or after SIGTERM once its clients have finished.
 void serve(const CommandOptions& options);
 void query(const CommandOptions& options);
 void print_translation(const CommandOptions& options);
+void print_verifier();
 void admin_adapters(const CommandOptions& options);
 
 }  // namespace tufa

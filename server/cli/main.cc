@@ -2,6 +2,10 @@
 #include <csignal>
 #include <iostream>
 
+#ifdef TUFA_CHECKS_LEAKS
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include "core/workers.h"
 #include "server/cli/commands.h"
 
@@ -15,6 +19,17 @@ void add_source_options(CLI::App& command, CommandOptions& options) {
   command.add_option("--source", options.sources, "A source, such as shop=mysql://reader@db1/shop; may be repeated")
       ->type_name("NAME=URL")
       ->allow_extra_args(false);
+}
+
+void add_login_options(CLI::App& command, CommandOptions& options) {
+  command.add_option("--user", options.user, "Who to log in as. The password is TUFA_PASSWORD, or is asked for")
+      ->type_name("NAME");
+  command.add_flag("--tls", options.uses_tls, "Use TLS, and trust the system's authorities");
+  command.add_option("--tls-ca", options.tls_authority, "Use TLS, and trust only this authority")->type_name("FILE");
+  CLI::Option* key = command.add_option("--tls-key", options.tls_key, "The key of that certificate")->type_name("FILE");
+  command.add_option("--tls-cert", options.tls_certificate, "Use TLS, and show this certificate")
+      ->type_name("FILE")
+      ->needs(key);
 }
 
 void add_sql_argument(CLI::App& command, CommandOptions& options) {
@@ -41,6 +56,7 @@ void add_query(CLI::App& app, CommandOptions& options) {
   command.add_option("--server", options.server, "The gRPC address of a running gateway")
       ->type_name("ADDR")
       ->excludes("--config", "--source");
+  add_login_options(command, options);
   static const std::map<std::string, OutputFormat> formats{
       {"table", OutputFormat::table}, {"csv", OutputFormat::csv}, {"json", OutputFormat::json}};
   command
@@ -65,9 +81,15 @@ void add_admin(CLI::App& app, CommandOptions& options) {
   command
       .add_option("--server", options.server, fmt::format("Its gRPC address; the default is {}", default_grpc_address))
       ->type_name("ADDR");
+  add_login_options(command, options);
   command.add_subcommand("adapters", "List the adapters, and the sources with their health")
       ->fallthrough()
       ->callback([&] { admin_adapters(options); });
+}
+
+void add_password(CLI::App& app, CommandOptions& /*options*/) {
+  app.add_subcommand("password", "Read a password, and print its verifier for a user in the config file")
+      ->callback(print_verifier);
 }
 
 int run(int argc, char** argv) {
@@ -76,7 +98,7 @@ int run(int argc, char** argv) {
     CLI::App app("Tufa: one SQL query over MySQL, Postgres and SQLite.", "tufa");
     app.set_version_flag("--version", "tufa " TUFA_VERSION);
     app.require_subcommand(1);
-    for (auto add_command : {add_serve, add_query, add_translate, add_admin}) add_command(app, options);
+    for (auto add_command : {add_serve, add_query, add_translate, add_admin, add_password}) add_command(app, options);
     try {
       app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -95,10 +117,14 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // A temporary file that grows too large then fails only its query.
   std::ios::sync_with_stdio(false);
   int status = tufa::run(argc, argv);
   std::cout.flush();
   // Workers may still be telling sources to stop. One that is stuck must not see static objects destroyed.
   tufa::wait_for_idle_workers(std::chrono::seconds(3));
+#ifdef TUFA_CHECKS_LEAKS
+  __lsan_do_leak_check();
+#endif
   std::_Exit(status);
 }

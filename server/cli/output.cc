@@ -22,7 +22,7 @@ void for_each_row(std::ostream& out, const Result& result, Visit visit) {
       visit(map_to_vector(batch->columns, [&](const Column& column) {
         Cell cell;
         if (column.is_null(row)) return cell;
-        text_writer(column.vector->type())(cell.emplace(), *column.vector, column.selection[row], result.time_zone);
+        text_writer(column.vector->type())(cell.emplace(), *column.vector, column.selection[row], result.style);
         return cell;
       }));
     }

@@ -19,21 +19,39 @@ size_t available_memory() {
   return bytes;
 }
 
+SpillSpace spill_space(const Config& config) {
+  std::error_code failure;
+  const std::filesystem::path directory =
+      config.spill_directory.empty() ? std::filesystem::temp_directory_path(failure) : config.spill_directory;
+  return {directory, config.spill_limit.value_or(std::filesystem::space(directory, failure).available / 2)};
+}
+
 }  // namespace
 
 Engine::Engine(const Config& config, std::span<const AdapterKind> kinds, OptimizerOptions extensions)
     : kinds_(kinds.begin(), kinds.end()),
       optimizer_options_(std::move(extensions)),
       views_(config.views),
-      memory_(std::make_shared<MemoryPool>(config.memory_limit.value_or(available_memory() / 2))) {
+      views_schema_(config.views_schema()),
+      memory_(std::make_shared<MemoryPool>(config.memory_limit.value_or(available_memory() / 2), spill_space(config))),
+      users_(config.users),
+      limits_(config.limits),
+      backends_(limits_.max_clients) {
   append_all(optimizer_options_.rules, enumerable().rules());
-  for (const SourceConfig& source : config.sources)
-    sources_.emplace_back(source, adapter_named(source.adapter, kinds).make(source));
+  for (const SourceConfig& source : config.sources) {
+    std::shared_ptr<const Adapter> adapter = adapter_named(source.adapter, kinds).make(source);
+    users_.name_own_schema(source.name, adapter->own_schema());
+    sources_.emplace_back(source, std::move(adapter));
+  }
   for (View& view : views_)
     view.search_path = map_to_vector(sources_, [](const Source& source) { return Identifier{source.name(), true}; });
 }
 
-std::vector<std::string> Engine::source_names() const { return map_to_vector(sources_, &Source::name); }
+std::vector<std::string> Engine::source_names(const Grants& grants) const {
+  std::vector<std::string> names = map_to_vector(sources_, &Source::name);
+  std::erase_if(names, [&](const std::string& name) { return !grants.has_source(name); });
+  return names;
+}
 
 std::vector<std::string> Engine::rule_names() const {
   OptimizerOptions options = optimizer_options_;

@@ -3,38 +3,64 @@
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/remote/native_text.h"
 #include "core/lists.h"
+#include "core/polling.h"
 #include "optimizer/explain.h"
 #include "optimizer/optimizer.h"
 
 namespace tufa {
 
-QueryRun::QueryRun(std::shared_ptr<Engine> engine, Settings settings, std::span<const View> temporary_views,
-                   Cancellation cancellation, uint64_t id)
+std::unique_ptr<QueryRun> QueryRun::begin(SessionView session, const QueryMaker& make, const ExplainStatement* explain,
+                                          const Cancellation& cancellation) {
+  const uint64_t id = session.engine.next_query_id();
+  for (bool has_fresh_catalog = false;;) {
+    auto run = std::make_unique<QueryRun>(session, cancellation, id);
+    try {
+      run->plan(make, explain);
+      if (explain == nullptr || explain->analyzes) run->start();
+      return run;
+    } catch (const ShipmentFailed&) {
+      auto settings = std::make_shared<Settings>(*session.settings);
+      settings->disabled_rules.emplace_back(ShipmentFailed::rule);
+      session.settings = std::move(settings);
+    } catch (const SqlError& error) {
+      if (!std::exchange(has_fresh_catalog, true) && run->context_.tables.blames_catalog(error)) continue;
+      run->withhold(error);
+      throw;
+    }
+  }
+}
+
+QueryRun::QueryRun(const SessionView& session, const Cancellation& cancellation, uint64_t id)
     : id_(id),
-      engine_(std::move(engine)),
-      settings_(std::move(settings)),
-      cancellation_(std::move(cancellation)),
-      tables_(*engine_, settings_, temporary_views, cancellation_),
-      builder_({settings_.time_zone, current_instant()}),
-      reader_([this](const std::string& name) -> Source& { return engine_->source(name); }, engine_->memory(),
-              cancellation_, id),
-      execution_{builder_.columns(), builder_.environment(), cancellation_, engine_->memory(), reader_} {}
+      context_(session, cancellation),
+      engine_(session.engine),
+      settings_(*session.settings),
+      builder_(context_.builder),
+      reader_([this](const std::string& name) -> Source& { return engine_.source(name); }, engine_.memory(),
+              cancellation, id),
+      system_reader_(context_.system, reader_),
+      execution_{builder_.columns(), builder_.environment(), cancellation, engine_.memory(), system_reader_} {}
 
 void QueryRun::plan(const QueryMaker& make, const ExplainStatement* explain) {
-  query_ = make(builder_, tables_);
-  if (std::ranges::any_of(engine_->sources(),
+  const PollingScope polling(context_.system.cancellation());
+  query_ = make(builder_, context_.tables);
+  if (explain != nullptr && context_.tables.goes_past_grants()) {
+    throw SqlError(sqlstate::insufficient_privilege,
+                   "permission denied to explain a view of tables that are not granted");
+  }
+  if (std::ranges::any_of(engine_.sources(),
                           [](const Source& source) { return source.config().compares_text_natively; }))
     query_->rel = with_native_tests(builder_, query_->rel);
-  OptimizerOptions options = engine_->optimizer_options();
+  OptimizerOptions options = engine_.optimizer_options();
   options.search = settings_.search;
   append_all(options.disabled_rules, settings_.disabled_rules);
   if (!settings_.pushdown)
     options.disabled_rules.insert(options.disabled_rules.end(), rules_for_pushdown.begin(), rules_for_pushdown.end());
-  for (const SourceConvention* convention : tables_.conventions()) {
+  for (const SourceConvention* convention : context_.tables.conventions()) {
     append_all(options.rules, convention->scan_rules());
     if (settings_.pushdown) append_all(options.rules, convention->pushdown_rules());
   }
-  options.search.cancellation = cancellation_;
+  options.search.cancellation = context_.system.cancellation();
   if (explain != nullptr && explain->shows_trace) options.search.trace = &trace_;
   if (explain != nullptr && explain->shows_memo) options.search.memo = &memo_;
   plan_ = optimize(builder_, *query_, enumerable(), options);
@@ -61,8 +87,8 @@ Remarks QueryRun::remarks_on(Rel rel, const Estimate& estimate, const ExplainSta
   if (converter == nullptr) return {statement.analyzes || statement.is_verbose ? obstacle_to(rel, estimate) : ""};
   Remarks remarks = statement.analyzes ? reader_.report(converter) : Remarks();
   if (statement.is_verbose)
-    remarks.translations = dynamic_cast<const SourceConvention&>(*converter->input.traits().convention)
-                               .translations_used(*converter, builder_.columns());
+    remarks.translations =
+        source_convention(*converter->input.traits().convention).translations_used(*converter, builder_.columns());
   return remarks;
 }
 
@@ -78,33 +104,36 @@ std::string QueryRun::obstacle_to(Rel rel, const Estimate& estimate) {
                                                                 : "one of its inputs is not";
 }
 
-std::vector<ResultColumn> QueryRun::columns() const {
-  std::vector<ResultColumn> columns;
-  for (ColumnId output : query_->outputs)
-    columns.push_back({query_->names[columns.size()], builder_.columns()[output].type});
-  return columns;
-}
-
 void QueryRun::start() {
   rows_ = execution_.start(*plan_, query_->outputs);
-  reader_.start();
+  reader_.start(context_.tables.found());
   execution_.load_shipments();
   first_batch_ = rows_->next();
+  reader_.set_resting(true);
 }
 
 std::optional<Batch> QueryRun::next() {
   try {
-    return first_batch_ ? std::exchange(first_batch_, std::nullopt) : rows_->next();
+    reader_.set_resting(false);
+    std::optional<Batch> batch = first_batch_ ? std::exchange(first_batch_, std::nullopt) : rows_->next();
+    reader_.set_resting(true);
+    return batch;
   } catch (const SqlError& error) {
-    blames_catalog(error);
+    context_.tables.blames_catalog(error);
+    withhold(error);
     throw;
   }
 }
 
-bool QueryRun::blames_catalog(const SqlError& error) const {
-  bool may_be_stale = error.state == sqlstate::source_schema_changed || error.state == sqlstate::undefined_column;
-  if (may_be_stale) tables_.expire_catalogs();
-  return may_be_stale;
+Traffic QueryRun::traffic() const {
+  return context_.tables.goes_past_grants() ? Traffic() : reader_.report(nullptr).traffic.value_or(Traffic());
+}
+
+void QueryRun::withhold(const SqlError& error) const {
+  const bool is_of_data = error.state.error_class() == "22" || error.state.error_class() == "HV";
+  if (!is_of_data || error.source.empty() || !context_.tables.goes_past_grants()) return;
+  throw SqlError(error.state, "a source has failed while a view was read")
+      .with_hint("An administrator who runs the query is told why.");
 }
 
 }  // namespace tufa

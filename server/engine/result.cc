@@ -27,14 +27,13 @@ class TextRows final : public Stream {
 
 }  // namespace
 
+std::vector<ResultColumn> text_columns(const std::vector<std::string>& names) {
+  return map_to_vector(names, [](const std::string& name) { return ResultColumn{name, TypeId::text}; });
+}
+
 Result text_result(std::string command, const std::vector<std::string>& names,
                    const std::vector<std::vector<std::string>>& rows) {
-  return {std::move(command),
-          map_to_vector(names,
-                        [](const std::string& name) {
-                          return ResultColumn{name, TypeId::text};
-                        }),
-          std::make_unique<TextRows>(rows)};
+  return {std::move(command), text_columns(names), std::make_unique<TextRows>(rows)};
 }
 
 }  // namespace tufa

@@ -4,134 +4,240 @@
 
 #include "core/lists.h"
 #include "server/engine/query_run.h"
+#include "server/engine/temporary_views.h"
 
 namespace tufa {
 namespace {
+
+using Status = Transaction::Status;
+using Kind = TransactionStatement::Kind;
 
 QueryMaker from_sql(const SelectStatement& select, std::span<const Value> parameters) {
   return [select, parameters](Builder& b, Catalog& catalog) { return bind_statement(b, select, catalog, parameters); };
 }
 
+SqlError needs_a_block(std::string_view command) {
+  return {sqlstate::no_active_transaction, "{} can only be used in transaction blocks", command};
+}
+
 }  // namespace
 
-Session::Session(std::shared_ptr<Engine> engine)
-    : engine_(std::move(engine)), initial_(engine_->source_names()), settings_(initial_) {}
+Session::Session(std::shared_ptr<Engine> engine, Login login)
+    : engine_(std::move(engine)),
+      backend_(engine_->backends(), std::move(login)),
+      initial_(std::make_shared<Settings>(engine_->source_names(backend_.login().grants()), backend_.login().user)),
+      transaction_(initial_) {}
 
-void Session::set_initial(std::string_view name, std::string_view value) {
-  initial_.set(name, value);
-  check_rule_names(initial_);
-  settings_.set(name, value);
+SessionView Session::view() {
+  const Transaction::State& state = transaction_.state();
+  const bool is_first = !transaction_.has_begun();
+  const TimestampTz start = transaction_.start();
+  return {*engine_, *this, state.settings, state.views, start, is_first ? start : current_instant()};
 }
 
-Result Session::execute(const Statement& statement, std::span<const Value> parameters,
-                        const Cancellation& cancellation) {
-  if (const auto* refused = std::get_if<RefusedStatement>(&statement)) throw SqlError(refused->reason);
-  if (const auto* change = std::get_if<SetStatement>(&statement)) return set(*change);
-  if (const auto* view = std::get_if<CreateViewStatement>(&statement)) {
-    views_.create(*view, *engine_, settings_, cancellation);
-    return {"CREATE VIEW"};
-  }
-  if (const auto* drop = std::get_if<DropViewStatement>(&statement)) {
-    views_.drop(*drop);
-    return {"DROP VIEW"};
-  }
-  if (const auto* question = std::get_if<ShowStatement>(&statement)) return show(question->name);
-  if (const auto* question = std::get_if<ExplainStatement>(&statement)) {
-    std::vector<std::string> lines = explain(*question, parameters, cancellation).lines;
-    if (question->options.format != ExplainFormat::text) lines = {join(lines, "\n")};  // One document, in one row.
-    return text_result("EXPLAIN", {"QUERY PLAN"},
-                       map_to_vector(lines, [](const auto& line) { return std::vector{line}; }));
-  }
-  return execute(from_sql(std::get<SelectStatement>(statement), parameters), cancellation);
+void Session::prepare_to_end(const Cancellation& cancellation) {
+  if (transaction_.status() == Status::idle) read_held_cursors(with_timeout(cancellation));
 }
 
-Result Session::execute(const QueryMaker& make, const Cancellation& cancellation) {
-  std::unique_ptr<QueryRun> run = begin(make, nullptr, cancellation);
-  std::vector<ResultColumn> columns = run->columns();
-  const QueryRun& query = *run;
-  return {"SELECT",       std::move(columns),
-          std::move(run), settings_.time_zone,
-          query.id(),     [&query] { return query.traffic(); }};
+void Session::read_held_cursors(const Cancellation& cancellation) try {
+  for (const auto& [name, entry] : Transaction::Portals(transaction_.portals())) {
+    if (entry.portal->definition().options.holds) entry.portal->read_to_end(cancellation);
+  }
+} catch (SqlError& error) {
+  error.offset.reset();  // It was in the text of DECLARE.
+  transaction_.roll_back();
+  throw;
 }
 
-Statement Session::prepare(std::string_view sql) {
+void Session::end_request() {
+  transaction_.finish();
+  is_batch_ = false;
+  const Status status = transaction_.status();
+  backend_.rest(status == Status::idle   ? "idle"
+                : status == Status::open ? "idle in transaction"
+                                         : "idle in transaction (aborted)");
+}
+
+Statement Session::prepare(std::string_view sql, const Cancellation& cancellation) {
+  end_request();
+  backend_.begin(sql, cancellation);
   std::vector<Statement> statements = parse(sql);
   if (statements.empty()) throw SqlError(sqlstate::syntax_error, "the query is empty");
+  if (std::ranges::any_of(statements,
+                          [](const Statement& each) { return std::holds_alternative<CopyStatement>(each); }))
+    throw not_supported("outside the Postgres protocol, COPY").with_hint("Send the query by itself.");
+  begin_request(statements.size() > 1);
   for (const Statement& earlier : std::span(statements).first(statements.size() - 1)) {
-    if (std::holds_alternative<SelectStatement>(earlier) || std::holds_alternative<ExplainStatement>(earlier) ||
-        std::holds_alternative<ShowStatement>(earlier)) {
+    if (gives_rows(earlier)) {
       throw SqlError(sqlstate::syntax_error, "only the last statement may give rows")
           .with_hint("Send the queries one at a time.");
     }
-    execute(earlier, {}, {});
+    execute(earlier, {}, cancellation);
   }
   return statements.back();
 }
 
+Result Session::execute(const Statement& statement, std::span<const Value> parameters,
+                        const Cancellation& cancellation) {
+  check_may_run(statement);
+  return dispatch(statement, {view(), parameters, with_timeout(cancellation)});
+}
+
+Result Session::execute(const QueryMaker& make, const Cancellation& cancellation) {
+  end_request();
+  return run(make, {view(), {}, with_timeout(cancellation)});
+}
+
 Session::Explanation Session::explain(const ExplainStatement& statement, std::span<const Value> parameters,
                                       const Cancellation& cancellation) {
-  std::unique_ptr<QueryRun> run = begin(from_sql(statement.select, parameters), &statement, cancellation);
-  return {run->explanation(statement), run->columns()};
+  return explain(statement, Call{view(), parameters, with_timeout(cancellation)});
 }
 
 Session::Explanation Session::explain(const QueryMaker& make, const ExplainOptions& options) {
+  end_request();
   const ExplainStatement statement{.options = options};
-  std::unique_ptr<QueryRun> run = begin(make, &statement, {});
-  return {run->explanation(statement), run->columns()};
+  std::unique_ptr<QueryRun> query = QueryRun::begin(view(), make, &statement, with_timeout({}));
+  return {query->explanation(statement), query->columns()};
 }
 
-std::unique_ptr<QueryRun> Session::begin(const QueryMaker& make, const ExplainStatement* explain,
-                                         Cancellation cancellation) {
-  if (settings_.statement_timeout.count() > 0) cancellation = cancellation.with_timeout(settings_.statement_timeout);
-  const uint64_t id = engine_->next_query_id();
-  Settings settings = settings_;
-  for (bool has_fresh_catalog = false;;) {
-    auto run = std::make_unique<QueryRun>(engine_, settings, views_.all(), cancellation, id);
-    try {
-      run->plan(make, explain);
-      if (explain == nullptr || explain->analyzes) run->start();
-      return run;
-    } catch (const ShipmentFailed&) {
-      settings.disabled_rules.emplace_back(ShipmentFailed::rule);
-    } catch (const SqlError& error) {
-      if (std::exchange(has_fresh_catalog, true) || !run->blames_catalog(error)) throw;
-    }
-  }
+void Session::notify(Notice notice) {
+  const std::string least = settings().show("client_min_messages").value;
+  auto is_same = [&](const Notice& other) { return other.about.message == notice.about.message; };
+  if (least == "error" || (least == "warning" && notice.severity != "WARNING") ||
+      std::ranges::any_of(notices_, is_same))
+    return;
+  notices_.push_back(std::move(notice));
 }
 
-Result Session::set(const SetStatement& statement) {
-  if (statement.name.empty()) {
-    settings_ = initial_;
-  } else if (statement.values.empty()) {
-    settings_.set(statement.name, initial_.show(statement.name).value);
-  } else {
-    Settings changed = settings_;
-    changed.set(statement.name, statement.values);
-    check_rule_names(changed);
-    settings_ = std::move(changed);
-  }
-  return {statement.is_reset ? "RESET" : "SET"};
+Cancellation Session::with_timeout(const Cancellation& cancellation) const {
+  const std::chrono::milliseconds timeout = settings().statement_timeout;
+  return timeout.count() > 0 ? cancellation.with_timeout(timeout) : cancellation;
 }
 
-void Session::check_rule_names(const Settings& settings) const {
-  if (settings.disabled_rules.empty()) return;
-  const std::vector<std::string> known = engine_->rule_names();
-  for (const std::string& name : settings.disabled_rules) {
-    if (contains(known, name)) continue;
-    throw SqlError(sqlstate::invalid_parameter_value, R"(there is no rule "{}")", name)
-        .with_detail(fmt::format("The rules are {}.", join(known, ", ")))
-        .with_hint(suggest(name, known));
-  }
+void Session::check_may_run(const Statement& statement) const {
+  if (transaction_.status() != Status::failed || is_empty(statement)) return;
+  const auto* control = std::get_if<TransactionStatement>(&statement);
+  if (control != nullptr && contains(std::array{Kind::commit, Kind::rollback, Kind::rollback_to}, control->kind))
+    return;
+  throw SqlError(sqlstate::in_failed_transaction,
+                 "current transaction is aborted, commands ignored until end of transaction block");
 }
 
-Result Session::show(const std::string& name) const {
-  if (name == "all") {
-    auto as_row = [](const Settings::Shown& shown) { return std::vector{shown.name, shown.value}; };
-    return text_result("SHOW", {"name", "setting"}, map_to_vector(settings_.show_all(), as_row));
-  }
-  Settings::Shown shown = settings_.show(name);
-  return text_result("SHOW", {shown.name}, {{shown.value}});
+Result Session::dispatch(const Statement& statement, const Call& call) {
+  return std::visit([&](const auto& each) { return run(each, call); }, statement);
 }
+
+Result Session::run(const QueryMaker& make, const Call& call) {
+  std::unique_ptr<QueryRun> query = QueryRun::begin(call.session, make, nullptr, call.cancellation);
+  Result result{"SELECT", query->columns(), nullptr, call.session.settings->style, query->id()};
+  result.traffic = [running = query.get()] { return running->traffic(); };
+  result.rows = std::move(query);
+  return result;
+}
+
+Result Session::run(const SelectStatement& statement, const Call& call) {
+  return run(from_sql(statement, call.parameters), call);
+}
+
+Session::Explanation Session::explain(const ExplainStatement& statement, const Call& call) {
+  if (const auto* execution = std::get_if<ExecuteStatement>(&statement.query)) {
+    const auto [named, arguments] = resolve(*execution, call);
+    ExplainStatement direct = statement;
+    direct.query = std::get<SelectStatement>(named->statement);
+    return explain(direct, Call{call.session, arguments, call.cancellation});
+  }
+  std::unique_ptr<QueryRun> query =
+      QueryRun::begin(call.session, from_sql(std::get<SelectStatement>(statement.query), call.parameters), &statement,
+                      call.cancellation);
+  return {query->explanation(statement), query->columns()};
+}
+
+Result Session::run(const ExplainStatement& statement, const Call& call) {
+  std::vector<std::string> lines = explain(statement, call).lines;
+  if (statement.options.format != ExplainFormat::text) lines = {join(lines, "\n")};  // One document, in one row.
+  return text_result("EXPLAIN", {"QUERY PLAN"},
+                     map_to_vector(lines, [](const auto& line) { return std::vector{line}; }));
+}
+
+Result Session::run(const CopyStatement& statement, const Call& call) try {
+  Result result = run(statement.select, call);
+  result.command = "COPY";
+  result.copy = statement.format;
+  return result;
+} catch (SqlError& error) {
+  if (statement.is_of_table) error.offset.reset();
+  throw;
+}
+
+Result Session::run(const TransactionStatement& statement, const Call& call) {
+  const bool is_open = transaction_.status() != Status::idle;
+  switch (statement.kind) {
+    case Kind::begin:
+    case Kind::start:
+      if (is_open) warn({sqlstate::active_transaction, "there is already a transaction in progress"});
+      transaction_.open();
+      for (const SetStatement::Change& mode : statement.modes) apply(mode, true);
+      return {statement.kind == Kind::begin ? "BEGIN" : "START TRANSACTION"};
+    case Kind::commit:
+    case Kind::rollback: return end_transaction(statement, call.cancellation);
+    case Kind::savepoint:
+      if (!is_open) throw needs_a_block("SAVEPOINT");
+      transaction_.set_savepoint(statement.savepoint);
+      return {"SAVEPOINT"};
+    case Kind::release:
+      if (!is_open) throw needs_a_block("RELEASE SAVEPOINT");
+      transaction_.release(statement.savepoint);
+      return {"RELEASE"};
+    case Kind::rollback_to: break;
+  }
+  if (!is_open) throw needs_a_block("ROLLBACK TO SAVEPOINT");
+  transaction_.roll_back_to(statement.savepoint);
+  return {"ROLLBACK"};
+}
+
+Result Session::end_transaction(const TransactionStatement& statement, const Cancellation& cancellation) {
+  const bool commits = statement.kind == Kind::commit && transaction_.status() != Status::failed;
+  const std::string command = commits ? "COMMIT" : "ROLLBACK";
+  if (transaction_.status() == Status::idle) {
+    if (statement.chains) throw needs_a_block(command + " AND CHAIN");
+    warn({sqlstate::no_active_transaction, "there is no transaction in progress"});
+  }
+  const std::shared_ptr<const Settings> before = transaction_.state().settings;
+  if (commits) read_held_cursors(cancellation);
+  commits ? transaction_.commit() : transaction_.roll_back();
+  if (!statement.chains) return {command};
+  transaction_.open();
+  for (const char* mode : {"transaction_isolation", "transaction_read_only", "transaction_deferrable"})
+    set(mode, before->show(mode).value, true);
+  return {command};
+}
+
+Result Session::run(const DiscardStatement& statement, const Call& call) {
+  const bool discards_all = statement.target == DiscardStatement::Target::all;
+  if (discards_all && is_in_block())
+    throw SqlError(sqlstate::active_transaction, "DISCARD ALL cannot run inside a transaction block");
+  transaction_.change().views = std::make_shared<const std::vector<View>>();
+  if (!discards_all) return {"DISCARD TEMP"};
+  run(CloseStatement(), call);
+  run(DeallocateStatement(), call);
+  run(SetStatement(), call);
+  return {"DISCARD ALL"};
+}
+
+Result Session::run(const CreateViewStatement& statement, const Call& call) {
+  transaction_.change().views =
+      std::make_shared<const std::vector<View>>(create_view(statement, view(), call.cancellation));
+  return {"CREATE VIEW"};
+}
+
+Result Session::run(const DropViewStatement& statement, const Call& /*call*/) {
+  transaction_.change().views = std::make_shared<const std::vector<View>>(drop_views(statement, view()));
+  return {"DROP VIEW"};
+}
+
+Result Session::run(const IdleStatement& statement, const Call& /*call*/) { return {statement.command}; }
+
+Result Session::run(const RefusedStatement& statement, const Call& /*call*/) { throw SqlError(statement.reason); }
 
 SqlError reported_error() {
   SqlError error = current_error();
@@ -139,7 +245,7 @@ SqlError reported_error() {
   for (std::string* text : {&error.message, &error.detail, &error.hint}) {
     if (!is_valid_text(*text)) *text = printable(*text);
   }
-  constexpr std::array<std::string_view, 5> operational{"08", "53", "58", "HV", "XX"};
+  constexpr std::array<std::string_view, 6> operational{"08", "28", "53", "58", "HV", "XX"};
   if (contains(operational, error.state.error_class()))
     spdlog::warn("{} {}", error.state.code(), printable(error.message));
   return error;

@@ -5,40 +5,51 @@
 #include <span>
 #include <string>
 
+#include "core/environment.h"
 #include "core/names.h"
-#include "core/types/time_zone.h"
 #include "optimizer/volcano/search.h"
 
 namespace tufa {
 
-/// What SET changes and SHOW shows. Names are matched without regard to case.
+/// What SET changes and SHOW shows. Names are matched without regard to case. A client may make up any that has a dot.
 class Settings {
  public:
   /// The search path starts as all the sources.
-  explicit Settings(std::span<const std::string> source_names);
+  Settings(std::span<const std::string> source_names, std::string user);
 
   /// Throws SQLSTATE 42704 for an unknown name, and 22023 for a bad value.
   void set(std::string_view name, std::string_view value);
   /// For SET, whose values come as a list.
   void set(std::string_view name, std::span<const std::string> values);
+  /// Gives a setting the value that it has in `initial`.
+  void reset(std::string_view name, const Settings& initial);
 
   struct Shown {
     std::string name;
     std::string value;
-    bool is_reported;  // Clients of the Postgres protocol are told of each change.
+    std::string_view type;  // As in pg_settings, or "duration".
+    std::string_view description;
+    bool is_reported = false;  // Clients of the Postgres protocol are told of each change.
+    bool is_fixed = false;
   };
+  std::optional<Shown> find(std::string_view name) const;
+  /// The same, but it throws if there is none.
   Shown show(std::string_view name) const;
+  /// But for those that the client has made up.
   std::vector<Shown> show_all() const;
 
+  std::string user;
   std::vector<Identifier> search_path;
-  TimeZone time_zone;
+  TextStyle style;
   std::chrono::milliseconds statement_timeout{0};  // Zero for none.
+  std::chrono::milliseconds idle_timeout{0};
+  std::chrono::milliseconds idle_in_transaction_timeout{0};
   bool pushdown = true;
   SearchOptions search;
   std::vector<std::string> disabled_rules;
 
  private:
-  std::map<std::string_view, std::string> values_;
+  std::map<std::string, std::string, std::less<>> changed_;
 };
 
 }  // namespace tufa

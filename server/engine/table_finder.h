@@ -1,46 +1,68 @@
 #pragma once
 
-#include "server/engine/engine.h"
-#include "server/engine/settings.h"
-#include "sql/binder.h"
+#include "server/engine/result.h"
+#include "server/engine/session_view.h"
 
 namespace tufa {
 
-/// Finds the tables that one statement names, among the sources on its search path.
+/// Finds the tables that one statement names: in pg_catalog, or among the sources on its search path. What its user
+/// is not granted, it does not find.
 class TableFinder final : public Catalog {
  public:
-  TableFinder(Engine& engine, const Settings& settings, std::span<const View> temporary_views,
-              const Cancellation& cancellation)
-      : engine_(engine), settings_(settings), temporary_views_(temporary_views), cancellation_(cancellation) {}
+  TableFinder(const SessionView& session, const Cancellation& cancellation)
+      : session_(session), engine_(session.engine), cancellation_(cancellation) {}
 
-  TablePtr find_table(const TableName& name) override;
-  const View* find_view(const TableName& name) override;
+  TablePtr find_table(const TableName& given) override;
+  const View* find_view(const TableName& given) override;
+  bool is_opaque(const View& view) const override { return is_configured(&view) && !own_grants().is_everything(); }
+  /// Whether a view has led to something that the user could not have read directly.
+  bool goes_past_grants() const { return goes_past_grants_; }
+  /// Makes it fail at once where it would have to ask that source.
+  void avoid(const Source& source, SqlError reason) { avoided_.emplace(&source, std::move(reason)); }
 
+  TablesBySource found() const;
   /// Those of the tables that have been found, in the order that they first were.
-  const std::vector<const SourceConvention*>& conventions() const { return conventions_; }
+  std::vector<const SourceConvention*> conventions() const;
+  /// The query's columns, each with the table that it is from.
+  std::vector<ResultColumn> describe(const Query& query, const Columns& columns) const;
   /// Those that the statement itself has named.
   const std::vector<std::string>& temporary_views_named() const { return temporary_views_named_; }
-  /// Has the sources of those tables looked at afresh, next time.
-  void expire_catalogs() const;
+  /// Whether the error may come of a catalog that is out of date, which it may ask the sources about. If so, the
+  /// catalog is read afresh next time.
+  bool blames_catalog(const SqlError& error) const;
 
  private:
   struct Place {
-    Source* source;
+    Source* source;  // Null for one of the system's tables.
     std::string schema;
     std::string table;
+    bool is_in_catalog = true;  // As the user sees that, with the same columns.
   };
 
+  const Grants& own_grants() const;
+  bool is_configured(const View* view) const;
+  /// A configured view may read anything.
+  const Grants& grants_for(const TableName& name) const {
+    return is_configured(name.within) ? Grants::everything() : own_grants();
+  }
+  /// The same name without the database, if it starts with that.
+  TableName within_database(TableName name) const;
+  TablePtr find_in_system(const TableName& name) const;
   std::vector<Source*> sources_for(const TableName& name) const;
+  /// Empty for the source's own.
+  std::optional<std::string> find_schema(const TableName& name, Source& source, Source::Look look) const;
+  std::vector<std::string> view_names(const Grants& grants) const;
   /// Adds the names of the tables that it passes over to `seen`.
   std::optional<Place> find_place(const TableName& name, Source::Look look, std::vector<std::string>& seen) const;
+  Place require_place(const TableName& name) const;
 
+  const SessionView& session_;
   Engine& engine_;
-  const Settings& settings_;
-  std::span<const View> temporary_views_;
   const Cancellation& cancellation_;
-  std::vector<Source*> sources_;
+  std::map<const Source*, SqlError> avoided_;
+  std::vector<std::pair<Place, TablePtr>> found_;
   std::vector<std::string> temporary_views_named_;
-  std::vector<const SourceConvention*> conventions_;
+  bool goes_past_grants_ = false;
 };
 
 }  // namespace tufa

@@ -1,22 +1,14 @@
 #pragma once
 
-#include "server/engine/engine.h"
-#include "server/engine/settings.h"
+#include "server/engine/session_view.h"
+
+// Each returns the session's temporary views as the statement leaves them.
 
 namespace tufa {
 
-/// The views that one session has made.
-class TemporaryViews {
- public:
-  const std::vector<View>& all() const { return views_; }
-
-  /// Binds the view's query first, so that a fault in it shows now.
-  void create(const CreateViewStatement& statement, Engine& engine, const Settings& settings,
-              const Cancellation& cancellation);
-  void drop(const DropViewStatement& statement);
-
- private:
-  std::vector<View> views_;
-};
+/// Binds the view's query first, so that a fault in it shows now.
+std::vector<View> create_view(const CreateViewStatement& statement, const SessionView& session,
+                              const Cancellation& cancellation);
+std::vector<View> drop_views(const DropViewStatement& statement, const SessionView& session);
 
 }  // namespace tufa

@@ -3,7 +3,7 @@
 #include "conventions/remote/translation.h"
 #include "core/lists.h"
 #include "server/engine/session.h"
-#include "server/engine/table_finder.h"
+#include "server/engine/statement_context.h"
 
 namespace tufa {
 namespace {
@@ -52,12 +52,9 @@ std::string translate(const std::shared_ptr<Engine>& engine, std::string_view sq
   if (select == nullptr) throw SqlError(sqlstate::syntax_error, "only a SELECT can be translated");
 
   const Settings& settings = session.settings();
-  const Cancellation never;
-
-  TableFinder tables(*engine, settings, session.temporary_views(), never);
-  AdoptingCatalog catalog(tables, target);
-  Builder b({settings.time_zone, current_instant()});
-  return target.translate(b, bind_statement(b, *select, catalog),
+  StatementContext context(session.view(), {});
+  AdoptingCatalog catalog(context.tables, target);
+  return target.translate(context.builder, bind_statement(context.builder, *select, catalog),
                           {.disabled_rules = settings.disabled_rules, .search = settings.search});
 }
 

@@ -1,4 +1,5 @@
 #include "core/lists.h"
+#include "server/grpc/authentication.h"
 #include "server/grpc/call.h"
 #include "server/grpc/services.h"
 #include "tufa/v1/admin.grpc.pb.h"
@@ -41,15 +42,22 @@ void list_adapters(Engine& engine, const Cancellation& cancellation, v1::ListAda
   for (std::future<v1::Source>& check : checks) *response.add_sources() = check.get();
 }
 
+void require_admin(Engine& engine, const grpc::CallbackServerContext& context) {
+  if (const Login login = authenticate(engine.users(), context); login.account != nullptr && !login.account->is_admin)
+    throw SqlError(sqlstate::insufficient_privilege, R"(user "{}" is no admin)", login.user);
+}
+
 class AdminService final : public v1::AdminService::CallbackService {
  public:
   explicit AdminService(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
-  grpc::ServerUnaryReactor* ListAdapters(grpc::CallbackServerContext* /*context*/,
+  grpc::ServerUnaryReactor* ListAdapters(grpc::CallbackServerContext* context,
                                          const v1::ListAdaptersRequest* /*request*/,
                                          v1::ListAdaptersResponse* response) override {
-    return answer_on_worker(
-        "", [this, response](const Cancellation& cancellation) { list_adapters(*engine_, cancellation, *response); });
+    return answer_on_worker("", [this, context, response](const Cancellation& cancellation) {
+      require_admin(*engine_, *context);
+      list_adapters(*engine_, cancellation, *response);
+    });
   }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <grpcpp/server_context.h>
 #include <grpcpp/support/server_callback.h>
 
 #include <future>
@@ -45,17 +46,24 @@ inline grpc::ServerUnaryReactor* answer_on_worker(std::string_view sql,
 template <class Response>
 class StreamingCall final : public WorkerCall<grpc::ServerWriteReactor<Response>> {
  public:
+  /// A client that takes nothing for as long as `patience` is cancelled, unless that is zero.
+  StreamingCall(grpc::CallbackServerContext& context, std::chrono::milliseconds patience)
+      : context_(context), patience_(patience) {}
+
   /// Blocks until the transport has taken the message, which is how a slow client holds the query back.
   void write(const Response& response) {
     written_ = {};
     std::future<bool> is_written = written_.get_future();
     this->StartWrite(&response);
+    if (patience_.count() > 0 && is_written.wait_for(patience_) == std::future_status::timeout) context_.TryCancel();
     if (!is_written.get()) throw SqlError(sqlstate::query_canceled, "the client has gone");
   }
 
   void OnWriteDone(bool ok) override { std::promise(std::move(written_)).set_value(ok); }
 
  private:
+  grpc::CallbackServerContext& context_;
+  std::chrono::milliseconds patience_;
   std::promise<bool> written_;
 };
 

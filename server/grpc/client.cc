@@ -1,5 +1,6 @@
 #include "server/grpc/client.h"
 
+#include <absl/strings/escaping.h>
 #include <grpcpp/create_channel.h>
 
 #include "core/lists.h"
@@ -10,11 +11,20 @@
 namespace tufa {
 namespace {
 
-std::shared_ptr<grpc::Channel> channel_to(const std::string& address) {
+std::shared_ptr<grpc::Channel> channel_to(const Gateway& gateway) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // A web proxy from the environment is no way to a database.
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  return grpc::CreateCustomChannel(gateway.address,
+                                   gateway.uses_tls
+                                       ? grpc::SslCredentials({gateway.authority, gateway.key, gateway.certificate})
+                                       : grpc::InsecureChannelCredentials(),
+                                   arguments);
+}
+
+void introduce(const Gateway& gateway, grpc::ClientContext& context) {
+  if (!gateway.user.empty())
+    context.AddMetadata("authorization", "Basic " + absl::Base64Escape(gateway.user + ":" + gateway.password));
 }
 
 SqlError error_from(const std::string& address, const grpc::Status& status, std::string_view sql) {
@@ -25,11 +35,13 @@ SqlError error_from(const std::string& address, const grpc::Status& status, std:
 
 class ServerRows final : public Stream {
  public:
-  ServerRows(std::string address, std::string sql) : address_(std::move(address)), sql_(std::move(sql)) {
+  ServerRows(const Gateway& gateway, std::string sql, Warn warn)
+      : address_(gateway.address), sql_(std::move(sql)), warn_(std::move(warn)) {
     check_text(sql_);
     v1::ExecuteRequest request;
     request.set_sql(sql_);
-    stub_ = v1::QueryService::NewStub(channel_to(address_));
+    introduce(gateway, context_);
+    stub_ = v1::QueryService::NewStub(channel_to(gateway));
     reader_ = stub_->Execute(&context_, request);
     if (!reader_->Read(&response_)) finish();
     columns_ = decode_schema(response_.schema());
@@ -42,6 +54,7 @@ class ServerRows final : public Stream {
   std::optional<Batch> next() override {
     while (reader_->Read(&response_)) {
       if (response_.has_batch()) return decode_batch(response_.batch(), columns_);
+      for (const v1::Error& notice : response_.summary().notices()) warn_(notice.message());
     }
     finish();
     return std::nullopt;
@@ -54,6 +67,7 @@ class ServerRows final : public Stream {
 
   std::string address_;
   std::string sql_;
+  Warn warn_;
   std::unique_ptr<v1::QueryService::Stub> stub_;
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReader<v1::ExecuteResponse>> reader_;
@@ -64,19 +78,20 @@ class ServerRows final : public Stream {
 
 }  // namespace
 
-Result execute_on_server(const std::string& address, const std::string& sql) {
-  auto rows = std::make_unique<ServerRows>(address, sql);
-  Result result{.columns = rows->columns(), .time_zone = rows->zone()};
+Result execute_on_server(const Gateway& gateway, const std::string& sql, Warn warn) {
+  auto rows = std::make_unique<ServerRows>(gateway, sql, std::move(warn));
+  Result result{.columns = rows->columns(), .style = {rows->zone()}};
   result.rows = std::move(rows);
   return result;
 }
 
-AdapterListing list_adapters_on_server(const std::string& address) {
+AdapterListing list_adapters_on_server(const Gateway& gateway) {
   grpc::ClientContext context;
+  introduce(gateway, context);
   context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(30));
   v1::ListAdaptersResponse response;
-  grpc::Status status = v1::AdminService::NewStub(channel_to(address))->ListAdapters(&context, {}, &response);
-  if (!status.ok()) throw error_from(address, status, "");
+  grpc::Status status = v1::AdminService::NewStub(channel_to(gateway))->ListAdapters(&context, {}, &response);
+  if (!status.ok()) throw error_from(gateway.address, status, "");
 
   auto adapters = map_to_vector(response.adapters(), [](const v1::AdapterKind& kind) {
     return std::vector{kind.name(), join(kind.url_schemes(), ", "), kind.description()};

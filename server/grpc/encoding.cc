@@ -31,9 +31,16 @@ constexpr auto wire_types = std::to_array<WireType>({
 
 bool is_sent_as_text(TypeId type) { return type == TypeId::anyarray || is_array(type) || type == TypeId::record; }
 
-Column as_text(const Column& column, const TimeZone& zone) {
-  const Function& cast = *Functions::builtin().find_cast(column.vector->type(), TypeId::text, Coercion::assignment);
-  return cast.kernel({{&column, 1}, column.size(), TypeId::text, {zone}});
+TypeId sent_as(TypeId type) {
+  if (type == TypeId::oid) return TypeId::int8;
+  return is_sent_as_text(type) || is_catalog_type(type) ? TypeId::text : type;
+}
+
+Column as_sent(const Column& column, const TextStyle& style) {
+  const TypeId type = column.vector->type();
+  if (sent_as(type) == type) return column;
+  const Function& cast = *Functions::builtin().find_cast(type, sent_as(type), Coercion::assignment);
+  return cast.kernel({{&column, 1}, column.size(), sent_as(type), {style}});
 }
 
 template <PointInTime Time>
@@ -53,7 +60,7 @@ template <class T>
 void encode_value(const T& value, bool is_null, v1::ColumnValues& out) {
   if constexpr (std::same_as<T, bool>) {
     out.add_bools(value);
-  } else if constexpr (std::integral<T> || std::same_as<T, TimeOfDay>) {
+  } else if constexpr (std::integral<T> || std::same_as<T, TimeOfDay> || std::same_as<T, Oid>) {
     out.add_ints(static_cast<int64_t>(value));
   } else if constexpr (std::floating_point<T>) {
     out.add_doubles(value);
@@ -81,7 +88,7 @@ template <class T>
 T decode_value(const v1::ColumnValues& in, int row) {
   if constexpr (std::same_as<T, bool>) {
     return checked_at(in.bools(), row);
-  } else if constexpr (std::integral<T> || std::same_as<T, TimeOfDay>) {
+  } else if constexpr (std::integral<T> || std::same_as<T, TimeOfDay> || std::same_as<T, Oid>) {
     return static_cast<T>(checked_at(in.ints(), row));
   } else if constexpr (std::floating_point<T>) {
     return static_cast<T>(checked_at(in.doubles(), row));
@@ -118,9 +125,12 @@ grpc::StatusCode status_code_of(SqlState state) {
   std::string_view kind = state.error_class();
   if (state == sqlstate::undefined_table) return NOT_FOUND;
   if (state == sqlstate::source_schema_changed) return ABORTED;
+  if (state == sqlstate::insufficient_privilege) return PERMISSION_DENIED;
+  if (kind == "28") return UNAUTHENTICATED;
   if (kind == "08") return UNAVAILABLE;
   if (kind == "0A") return UNIMPLEMENTED;
   if (kind == "21" || kind == "22" || kind == "42" || kind == "55") return INVALID_ARGUMENT;
+  if (kind == "26" || kind == "34" || kind == "3B" || kind == "3D" || kind == "3F") return NOT_FOUND;
   if (kind == "25") return FAILED_PRECONDITION;
   if (kind == "53" || kind == "54") return RESOURCE_EXHAUSTED;
   if (kind == "57") return CANCELLED;
@@ -160,9 +170,9 @@ v1::Schema encode_schema(std::span<const ResultColumn> columns, const TimeZone& 
   for (const ResultColumn& column : columns) {
     v1::Column& encoded = *schema.add_columns();
     encoded.set_name(column.name);
-    encoded.set_type(
-        std::ranges::find(wire_types, is_array(column.type.id) ? TypeId::anyarray : column.type.id, &WireType::id)
-            ->type);
+    const TypeId id = column.type.id;
+    const TypeId kind = is_array(id) ? TypeId::anyarray : is_catalog_type(id) ? sent_as(id) : id;
+    encoded.set_type(std::ranges::find(wire_types, kind, &WireType::id)->type);
     encoded.set_type_name(column.type.to_string());
   }
   return schema;
@@ -176,10 +186,8 @@ std::vector<ResultColumn> decode_schema(const v1::Schema& schema) {
   });
 }
 
-std::vector<Batch> split_into_messages(Batch batch, const TimeZone& zone) {
-  for (Column& column : batch.columns) {
-    if (is_sent_as_text(column.vector->type())) column = as_text(column, zone);
-  }
+std::vector<Batch> split_into_messages(Batch batch, const TextStyle& style) {
+  for (Column& column : batch.columns) column = as_sent(column, style);
   std::vector<size_t> sizes(batch.rows);
   for (const Column& column : batch.columns) add_sizes(column, sizes);
   std::vector<Batch> parts;
@@ -224,12 +232,17 @@ Batch decode_batch(const v1::RowBatch& message, std::span<const ResultColumn> co
   return Batch::of(std::move(vectors), message.row_count());
 }
 
-grpc::Status encode_error(const SqlError& error, std::string_view sql) {
+v1::Error encode_details(const SqlError& error) {
   v1::Error details;
   details.set_sqlstate(std::string(error.state.code()));
   details.set_message(shortened(error.message));
   details.set_detail(shortened(error.detail));
   details.set_hint(shortened(error.hint));
+  return details;
+}
+
+grpc::Status encode_error(const SqlError& error, std::string_view sql) {
+  v1::Error details = encode_details(error);
   details.set_position(position_in(sql, error));
 
   v1::ErrorStatus status;

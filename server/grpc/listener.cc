@@ -1,10 +1,14 @@
 #include "server/listener.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 
+#include <future>
+
 #include "core/error.h"
+#include "core/workers.h"
 #include "grpc/health/v1/health.pb.h"
 #include "server/grpc/services.h"
 
@@ -13,9 +17,20 @@ namespace {
 
 constexpr int max_request_bytes = 64 << 20;
 
+std::shared_ptr<grpc::ServerCredentials> credentials_for(const std::optional<TlsConfig>& tls) {
+  if (!tls) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(
+      tls->requires_client_certificate ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
+      : tls->client_authority.empty()  ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                                       : GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = tls->client_authority;
+  options.pem_key_cert_pairs = {{tls->key, tls->certificate}};
+  return grpc::SslServerCredentials(options);
+}
+
 class GrpcListener final : public Listener {
  public:
-  GrpcListener(const std::shared_ptr<Engine>& engine, ListenAddress address)
+  GrpcListener(const std::shared_ptr<Engine>& engine, ListenAddress address, const std::optional<TlsConfig>& tls)
       : address_(std::move(address)), queries_(make_query_service(engine)), admin_(make_admin_service(engine)) {
     grpc::EnableDefaultHealthCheckService(true);
     grpc::health::v1::HealthCheckRequest::descriptor();  // Links in the health service's description, for reflection.
@@ -23,9 +38,13 @@ class GrpcListener final : public Listener {
 
     int port = 0;
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(address_.to_string(), grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(address_.to_string(), credentials_for(tls), &port);
     // Or else a second gateway could take the same port, and half the calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS,
+                               static_cast<int>(engine->limits().login_timeout.count()));
+    if (const auto idle = engine->limits().idle_timeout; idle.count() > 0)
+      builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, static_cast<int>(idle.count()));
     builder.SetMaxReceiveMessageSize(max_request_bytes);
     server_ = builder.RegisterService(queries_.get()).RegisterService(admin_.get()).BuildAndStart();
     if (server_ == nullptr) {
@@ -42,6 +61,15 @@ class GrpcListener final : public Listener {
   ~GrpcListener() override { server_->Shutdown(std::chrono::system_clock::now()); }
 
   ListenAddress address() const override { return address_; }
+  void drain(std::chrono::milliseconds patience) override {
+    const std::future<void> stopped =
+        std::async(std::launch::async, [&] { server_->Shutdown(std::chrono::system_clock::now() + patience); });
+    // gRPC also waits for each idle client to answer its farewell, which one that is not polling never does.
+    for (bool was_idle = false; stopped.wait_for(std::chrono::milliseconds(400)) == std::future_status::timeout;) {
+      const bool is_idle = wait_for_idle_workers({});
+      if (std::exchange(was_idle, is_idle) && is_idle) grpc_server_cancel_all_calls(server_->c_server());
+    }
+  }
 
  private:
   ListenAddress address_;
@@ -52,8 +80,9 @@ class GrpcListener final : public Listener {
 
 }  // namespace
 
-std::unique_ptr<Listener> listen_for_grpc(const std::shared_ptr<Engine>& engine, const ListenAddress& address) {
-  return std::make_unique<GrpcListener>(engine, address);
+std::unique_ptr<Listener> listen_for_grpc(const std::shared_ptr<Engine>& engine, const ListenAddress& address,
+                                          const std::optional<TlsConfig>& tls) {
+  return std::make_unique<GrpcListener>(engine, address, tls);
 }
 
 }  // namespace tufa

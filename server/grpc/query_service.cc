@@ -1,4 +1,6 @@
 #include "core/lists.h"
+#include "server/allocation_ceiling.h"
+#include "server/grpc/authentication.h"
 #include "server/grpc/call.h"
 #include "server/grpc/services.h"
 #include "tufa/v1/query.grpc.pb.h"
@@ -9,10 +11,12 @@ namespace {
 /// Each call has a session of its own.
 struct PreparedCall {
   template <class Request>
-  PreparedCall(std::shared_ptr<Engine> engine, const Request& request)
-      : session(std::move(engine)), parameters(map_to_vector(request.parameters(), decode_parameter)) {
+  PreparedCall(const std::shared_ptr<Engine>& engine, const grpc::CallbackServerContext& context,
+               const Request& request, const Cancellation& cancellation)
+      : session(engine, authenticate(engine->users(), context)),
+        parameters(map_to_vector(request.parameters(), decode_parameter)) {
     for (const auto& [name, value] : request.settings()) session.set_initial(name, value);
-    statement = session.prepare(request.sql());
+    statement = session.prepare(request.sql(), cancellation);
   }
 
   Session session;
@@ -24,12 +28,12 @@ void execute(PreparedCall prepared, const Cancellation& cancellation, StreamingC
   const auto start = Cancellation::Clock::now();
   Result result = prepared.session.execute(prepared.statement, prepared.parameters, cancellation);
   v1::ExecuteResponse response;
-  *response.mutable_schema() = encode_schema(result.columns, result.time_zone);
+  *response.mutable_schema() = encode_schema(result.columns, result.style.zone);
   call.write(response);
 
   size_t rows = 0;
   while (std::optional<Batch> batch = result.next()) {
-    for (const Batch& part : split_into_messages(*batch, result.time_zone)) {
+    for (const Batch& part : split_into_messages(*batch, result.style)) {
       response.mutable_batch()->Clear();
       encode_batch(part, *response.mutable_batch());
       call.write(response);
@@ -44,6 +48,7 @@ void execute(PreparedCall prepared, const Cancellation& cancellation, StreamingC
   summary.set_source_bytes(traffic.bytes);
   summary.set_source_round_trips(traffic.round_trips);
   summary.set_source_microseconds(traffic.time.count());
+  for (const Notice& notice : prepared.session.take_notices()) *summary.add_notices() = encode_details(notice.about);
   summary.set_elapsed_microseconds((Cancellation::Clock::now() - start) / std::chrono::microseconds(1));
   call.write(response);
 }
@@ -56,26 +61,28 @@ void explain(PreparedCall prepared, const Cancellation& cancellation, v1::Explai
   if (statement == nullptr) throw SqlError(sqlstate::syntax_error, "only a SELECT can be explained");
   Session::Explanation plan = prepared.session.explain(*statement, prepared.parameters, cancellation);
   response.set_plan(join(plan.lines, "\n"));
-  *response.mutable_schema() = encode_schema(plan.columns, prepared.session.settings().time_zone);
+  *response.mutable_schema() = encode_schema(plan.columns, prepared.session.settings().style.zone);
 }
 
 class QueryService final : public v1::QueryService::CallbackService {
  public:
   explicit QueryService(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
-  grpc::ServerWriteReactor<v1::ExecuteResponse>* Execute(grpc::CallbackServerContext* /*context*/,
+  grpc::ServerWriteReactor<v1::ExecuteResponse>* Execute(grpc::CallbackServerContext* context,
                                                          const v1::ExecuteRequest* request) override {
-    auto* call = new StreamingCall<v1::ExecuteResponse>;
-    call->start(request->sql(), [this, request, call](const Cancellation& cancellation) {
-      execute({engine_, *request}, cancellation, *call);
+    auto* call = new StreamingCall<v1::ExecuteResponse>(*context, engine_->limits().idle_timeout);
+    call->start(request->sql(), [this, context, request, call](const Cancellation& cancellation) {
+      const AllocationCeiling ceiling(*engine_->memory());
+      execute({engine_, *context, *request, cancellation}, cancellation, *call);
     });
     return call;
   }
 
-  grpc::ServerUnaryReactor* Explain(grpc::CallbackServerContext* /*context*/, const v1::ExplainRequest* request,
+  grpc::ServerUnaryReactor* Explain(grpc::CallbackServerContext* context, const v1::ExplainRequest* request,
                                     v1::ExplainResponse* response) override {
-    return answer_on_worker(request->sql(), [this, request, response](const Cancellation& cancellation) {
-      explain({engine_, *request}, cancellation, *response);
+    return answer_on_worker(request->sql(), [this, context, request, response](const Cancellation& cancellation) {
+      const AllocationCeiling ceiling(*engine_->memory());
+      explain({engine_, *context, *request, cancellation}, cancellation, *response);
     });
   }
 

@@ -1,5 +1,8 @@
 #include "server/pgwire/conversation.h"
 
+#include "core/lists.h"
+#include "server/allocation_ceiling.h"
+
 namespace tufa::pgwire {
 namespace {
 
@@ -9,159 +12,190 @@ constexpr int32_t gss_request = 80877104;
 
 constexpr size_t max_startup_bytes = 10'000;
 constexpr size_t max_message_bytes = size_t{64} << 20;
-
-/// Splits at blanks. A backslash makes the next character an ordinary one.
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words(1);
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (is_space(text[i])) {
-      words.emplace_back();
-    } else {
-      words.back() += text[text[i] == '\\' && i + 1 < text.size() ? ++i : i];
-    }
-  }
-  std::erase(words, "");
-  return words;
-}
+constexpr size_t uncounted_bytes = size_t{256} << 10;  // So that a full pool does not end every connection.
 
 }  // namespace
 
-Conversation::Conversation(std::shared_ptr<Engine> engine, CancelKey key, Hooks hooks)
-    : session_(std::move(engine)),
-      key_(key),
-      cancel_other_(std::move(hooks.cancel_other)),
-      out_(std::move(hooks.send)) {}
+Conversation::Conversation(std::shared_ptr<Engine> engine, const TlsServer* tls,
+                           std::function<void(std::string_view)> send)
+    : engine_(std::move(engine)),
+      tls_server_(tls),
+      send_(std::move(send)),
+      out_([this](std::string_view bytes) { tls_ ? tls_->send(bytes) : send_(bytes); }),
+      memory_(engine_->memory(), "a client's message") {}
 
 bool Conversation::receive(std::string_view bytes) {
-  unread_ += bytes;
+  renew_cancellation();
   try {
+    const AllocationCeiling ceiling(*engine_->memory());
+    tls_ ? unread_ += tls_->receive(bytes) : unread_ += bytes;
+    memory_.resize(unread_.size() > uncounted_bytes ? unread_.capacity() : 0);
     std::string_view rest = unread_;
     while (size_t used = state_ == State::closed ? 0 : handle_first_message(rest)) rest.remove_prefix(used);
-    unread_.erase(0, unread_.size() - rest.size());
+    if (rest.size() < unread_.size()) {
+      std::string(rest).swap(unread_);
+      memory_.resize(std::min(memory_.bytes(), unread_.size()));
+    }
+    out_.flush();
   } catch (const std::exception&) {
-    out_.error("FATAL", reported_error());
-    state_ = State::closed;
+    end(reported_error());
   }
-  out_.flush();
   return state_ != State::closed;
 }
 
+void Conversation::end(const SqlError& reason) {
+  state_ = State::closed;
+  out_.error("FATAL", reason);
+  out_.flush();
+}
+
+std::optional<Conversation::Patience> Conversation::patience() const {
+  const ClientLimits& limits = engine_->limits();
+  if (!session_)
+    return Patience{began_ + limits.login_timeout, {sqlstate::query_canceled, "the login has taken too long"}};
+  const bool is_in_transaction = session_->transaction().status() != Transaction::Status::idle;
+  const std::chrono::milliseconds own =
+      is_in_transaction ? session_->settings().idle_in_transaction_timeout : session_->settings().idle_timeout;
+  const std::chrono::milliseconds span = own.count() > 0 && limits.idle_timeout.count() > 0
+                                             ? std::min(own, limits.idle_timeout)
+                                             : std::max(own, limits.idle_timeout);
+  if (span.count() == 0) return std::nullopt;
+  return Patience{Cancellation::Clock::now() + span,
+                  {is_in_transaction ? sqlstate::idle_in_transaction_timeout : sqlstate::idle_session_timeout,
+                   "terminating connection due to idle timeout"}};
+}
+
+bool Conversation::is_at_rest() const { return !session_ || (unread_.empty() && !session_->transaction().has_begun()); }
+
 size_t Conversation::handle_first_message(std::string_view bytes) {
-  const bool is_startup = state_ == State::starting;
-  const size_t type_bytes = is_startup ? 0 : 1;
+  const size_t type_bytes = state_ == State::starting ? 0 : 1;
   if (bytes.size() < type_bytes + sizeof(uint32_t)) return 0;
   const size_t length = BigEndianReader(bytes.substr(type_bytes)).read<uint32_t>();
-  if (length < sizeof(uint32_t) || length > (is_startup ? max_startup_bytes : max_message_bytes)) {
+  if (length < sizeof(uint32_t) || length > (session_ ? max_message_bytes : max_startup_bytes))
     throw SqlError(sqlstate::protocol_violation, "invalid message length {}", length);
-  }
   if (bytes.size() < type_bytes + length) return 0;
 
   BigEndianReader body(bytes.substr(type_bytes + sizeof(uint32_t), length - sizeof(uint32_t)));
-  if (is_startup) {
-    handle_startup(body);
+  if (state_ == State::starting) {
+    handle_startup(body, bytes.size() > length);
+  } else if (state_ == State::authenticating) {
+    handle_password(bytes[0], body);
   } else {
     handle(bytes[0], body);
   }
   return type_bytes + length;
 }
 
-void Conversation::handle_startup(BigEndianReader body) {
+void Conversation::handle_startup(BigEndianReader body, bool has_more) {
   const auto version = body.read<int32_t>();
-  if (version == ssl_request || version == gss_request) return out_.no_encryption();
-  if (version == cancel_request) {
+  if (version == ssl_request || version == gss_request) return answer_encryption(version == ssl_request, has_more);
+  if (version == cancel_request) {  // Most clients send it in the clear.
     state_ = State::closed;
-    return cancel_other_({body.read<int32_t>(), body.read<int32_t>()});
+    return engine_->backends().cancel(CancelKey{body.read<int32_t>(), body.read<int32_t>()});
   }
   if (version >> 16 != protocol_version >> 16) throw not_supported(fmt::format("protocol version {}", version >> 16));
+  if (tls_server_ != nullptr && !tls_)
+    throw SqlError(sqlstate::invalid_authorization, "this gateway takes only TLS connections")
+        .with_hint("Use sslmode=verify-full.");
+  startup_.emplace(body);
+  if (version != protocol_version || !startup_->unknown_options.empty())
+    out_.negotiate_version(startup_->unknown_options);
+  ask_who_it_is();
+}
 
-  std::vector<std::string> unknown_options;
-  for (std::string_view name = body.read_string(); !name.empty(); name = body.read_string()) {
-    std::string_view value = body.read_string();
-    if (name.starts_with("_pq_.")) {
-      unknown_options.emplace_back(name);
-    } else if (name == "options") {
-      apply_startup_options(value);
-    } else if (name != "user" && name != "database") {
-      session_.set_initial(name, value);
-    }
+void Conversation::answer_encryption(bool is_tls, bool has_more) {
+  const bool agrees = is_tls && tls_server_ != nullptr && !tls_;
+  // Anyone on the way could have put those bytes there, and they would pass for the client's.
+  if (agrees && has_more)
+    throw SqlError(sqlstate::protocol_violation, "unencrypted data came after the request for TLS");
+  out_.answer_encryption(agrees);
+  out_.flush();
+  if (agrees) tls_.emplace(*tls_server_, send_);
+}
+
+void Conversation::ask_who_it_is() {
+  const Users& users = engine_->users();
+  const std::string& name = startup_->login.user;
+  if (users.empty()) return open_session(nullptr);
+  if (const User* user = tls_ ? users.find_by_certificate(name, tls_->certified_name()) : nullptr)
+    return open_session(user);
+
+  const std::string hash = tls_ ? tls_server_->certificate_hash() : "";
+  scram_.emplace(users.verifier_for(name), hash);
+  std::string mechanisms = hash.empty() ? "" : std::string(ScramExchange::bound_mechanism) + '\0';
+  out_.authentication(Authentication::sasl, mechanisms.append(ScramExchange::plain_mechanism).append(2, '\0'));
+  state_ = State::authenticating;
+}
+
+void Conversation::handle_password(char type, BigEndianReader body) {
+  if (type == 'X') {  // psql leaves in order to ask for the password.
+    state_ = State::closed;
+    return;
   }
-  if (version != protocol_version || !unknown_options.empty()) out_.negotiate_version(unknown_options);
-  out_.authentication_ok();
-  out_.backend_key(key_);
+  if (type != 'p')
+    throw SqlError(sqlstate::protocol_violation, "expected a SASL response, got message type {}",
+                   static_cast<int>(type));
+  if (!scram_->has_begun()) {
+    const std::string_view mechanism = body.read_string();
+    return out_.authentication(Authentication::sasl_continue,
+                               scram_->answer_first(mechanism, body.take(body.read<uint32_t>())));
+  }
+  const std::optional<std::string> proof = scram_->answer_last(body.take_rest());
+  const User* user = engine_->users().find(startup_->login.user);
+  if (!proof || user == nullptr) throw Users::refusal(startup_->login.user);
+  out_.authentication(Authentication::sasl_final, *proof);
+  open_session(user);
+}
+
+void Conversation::open_session(const User* account) {
+  out_.authentication(Authentication::ok);
+  startup_->login.account = account;
+  queries_.emplace(session_.emplace(engine_, startup_->login), out_);
+  for (const auto& [name, value] : startup_->settings) session_->set_initial(name, value);
+  startup_.reset();
+  scram_.reset();
+  out_.backend_key(session_->backend().key());
   become_ready();
 }
 
-void Conversation::apply_startup_options(std::string_view options) {
-  for (std::string_view word : words_of(options)) {
-    if (word.starts_with("-c") || word.starts_with("--")) word.remove_prefix(2);
-    if (word.empty()) continue;
-    size_t equals = word.find('=');
-    if (equals == std::string_view::npos)
-      throw SqlError(sqlstate::syntax_error, R"(option "{}" is not of the form -c name=value)", word);
-    session_.set_initial(word.substr(0, equals), word.substr(equals + 1));
-  }
-}
-
 void Conversation::handle(char type, BigEndianReader body) {
+  constexpr std::string_view answered_with_ready = "QFS";
+  constexpr std::string_view extended = "PBDECH";
+  constexpr std::string_view of_copy_in = "dcf";  // A client may send them before it sees that COPY was refused.
   if (type == 'X') {
     state_ = State::closed;
-  } else if (type == 'S') {
+  } else if (contains(answered_with_ready, type)) {
+    if (state_ == State::skipping_to_sync && type != 'S') return;
+    queries_->answer(type, body, cancellation_);
     become_ready();
-  } else if (type == 'H' || state_ == State::skipping_to_sync) {
-    return;
-  } else if (type == 'Q') {
-    run_query(body.read_string());
-    become_ready();
-  } else if (std::string_view("PBDEC").find(type) != std::string_view::npos) {
-    out_.error("ERROR", not_supported("the extended query protocol").with_hint("Have the driver send simple queries."));
-    state_ = State::skipping_to_sync;
-  } else {
+  } else if (contains(extended, type)) {
+    if (state_ == State::ready && !queries_->answer(type, body, cancellation_)) state_ = State::skipping_to_sync;
+    if (type == 'H') out_.flush();
+  } else if (!contains(of_copy_in, type)) {
     throw SqlError(sqlstate::protocol_violation, "invalid frontend message type {}", static_cast<int>(type));
   }
 }
 
-void Conversation::run_query(std::string_view sql) {
-  try {
-    const Cancellation cancellation = renew_cancellation();
-    std::vector<Statement> statements = parse(sql);
-    if (statements.empty()) out_.empty_query();
-    for (const Statement& statement : statements) send_result(session_.execute(statement, {}, cancellation));
-  } catch (const std::exception&) {
-    SqlError error = reported_error();
-    out_.error("ERROR", error, position_in(sql, error));
-  }
-}
-
-void Conversation::send_result(const Result& result) {
-  if (result.rows != nullptr) out_.row_description(result.columns);
-  size_t rows = 0;
-  while (std::optional<Batch> batch = result.next()) {
-    out_.data_rows(*batch, result.time_zone);
-    rows += batch->rows;
-  }
-  out_.command_complete(result.command == "SELECT" ? fmt::format("SELECT {}", rows) : result.command);
-}
-
 void Conversation::become_ready() {
-  for (const auto& [name, value, is_reported] : session_.settings().show_all()) {
-    if (!is_reported || (reported_.contains(name) && reported_[name] == value)) continue;
-    out_.parameter_status(name, value);
-    reported_[name] = value;
+  session_->end_request();
+  queries_->send_notices();
+  const Transaction& transaction = session_->transaction();
+  if (const std::shared_ptr<const Settings> before = std::exchange(reported_, transaction.state().settings);
+      before != reported_) {
+    for (const Settings::Shown& shown : reported_->show_all()) {
+      if (shown.is_reported && (before == nullptr || before->show(shown.name).value != shown.value))
+        out_.parameter_status(shown.name, shown.value);
+    }
   }
-  out_.ready_for_query();
+  out_.ready_for_query(std::string_view("ITE").at(static_cast<size_t>(transaction.status())));
   out_.flush();
   state_ = State::ready;
+  renew_cancellation();
 }
 
-Cancellation Conversation::renew_cancellation() {
+void Conversation::renew_cancellation() {
   std::scoped_lock lock(mutex_);
   if (!has_hung_up_) cancellation_ = {};
-  return cancellation_;
-}
-
-void Conversation::cancel() {
-  std::scoped_lock lock(mutex_);
-  cancellation_.cancel();
 }
 
 void Conversation::hang_up() {

@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <future>
-#include <random>
+#include <set>
 #include <thread>
 #include <utility>  // Boost 1.74's Asio uses it without including it.
 
@@ -28,17 +28,57 @@ using boost::system::error_code;
 using Tcp = asio::ip::tcp;
 
 class Client;
-using Clients = std::map<CancelKey, std::weak_ptr<Client>>;
+
+/// What a listener's clients share.
+struct Hall {
+  std::shared_ptr<Engine> engine;
+  std::optional<TlsServer> tls;
+  std::set<std::shared_ptr<Client>> clients;
+  std::optional<std::promise<void>> emptied;  // Set while the listener is waiting for its clients to finish.
+  bool is_draining = false;
+
+  void note_if_empty() {
+    if (clients.empty() && emptied) std::exchange(emptied, std::nullopt)->set_value();
+  }
+};
 
 class Client : public std::enable_shared_from_this<Client> {
  public:
-  Client(Tcp::socket socket, std::shared_ptr<Engine> engine, CancelKey key, Clients& all)
+  Client(Tcp::socket socket, Hall& hall)
       : socket_(std::move(socket)),
-        key_(key),
-        all_(all),
-        conversation_(std::move(engine), key,
-                      {[this](std::string_view bytes) { send(bytes); }, [this](CancelKey other) { cancel(other); }}) {}
+        timer_(socket_.get_executor()),
+        hall_(hall),
+        conversation_(hall.engine, hall.tls ? &*hall.tls : nullptr, [this](std::string_view bytes) { send(bytes); }) {}
 
+  /// Answers what has come, or else waits for more for as long as that is allowed.
+  void go_on() {
+    if (is_answering_ || !socket_.is_open()) return;
+    timer_.cancel();
+    if (!unanswered_.empty()) {
+      on_worker([this, bytes = std::exchange(unanswered_, {})] { return conversation_.receive(bytes); });
+    } else if (hall_.is_draining && conversation_.is_at_rest()) {
+      end({sqlstate::admin_shutdown, "terminating connection because the gateway is stopping"});
+    } else if (std::optional<Conversation::Patience> patience = conversation_.patience()) {
+      timer_.expires_at(patience->until);
+      timer_.async_wait([self = shared_from_this(), reason = std::move(patience->reason)](error_code failure) {
+        // It may have fired just as bytes came.
+        if (!failure && !self->is_answering_ && self->timer_.expiry() <= std::chrono::steady_clock::now())
+          self->end(reason);
+      });
+    }
+    read();
+  }
+
+  void close() {
+    conversation_.hang_up();
+    hall_.clients.erase(shared_from_this());
+    hall_.note_if_empty();
+    timer_.cancel();
+    error_code ignored;
+    socket_.close(ignored);
+  }
+
+ private:
   // Reading goes on while a query runs, since that is how a client that has left is noticed.
   void read() {
     constexpr size_t most_unanswered_bytes = size_t{1} << 20;
@@ -47,41 +87,42 @@ class Client : public std::enable_shared_from_this<Client> {
     socket_.async_read_some(asio::buffer(chunk_), [self = shared_from_this()](error_code failure, size_t count) {
       self->is_reading_ = false;
       self->unanswered_.append(self->chunk_.data(), count);
-      self->answer();
+      self->go_on();
       if (failure) self->close();
       self->read();
     });
   }
 
-  void close() {
-    conversation_.hang_up();
-    all_.erase(key_);
-    error_code ignored;
-    socket_.close(ignored);
+  // A client that does not read must not keep its connection by that.
+  void end(const SqlError& reason) {
+    if (!socket_.is_open()) return;
+    timer_.expires_after(std::chrono::seconds(1));
+    timer_.async_wait([self = shared_from_this()](error_code /*failure*/) { self->close(); });
+    on_worker([this, reason] {
+      conversation_.end(reason);
+      return false;
+    });
   }
 
- private:
-  void answer() {
-    if (is_answering_ || unanswered_.empty() || !socket_.is_open()) return;
+  /// `step` returns whether the connection goes on.
+  void on_worker(std::function<bool()> step) {
     is_answering_ = true;
     // The tracked executor keeps the I/O thread running for as long as the worker needs it.
     auto io = asio::prefer(socket_.get_executor(), asio::execution::outstanding_work.tracked);
-    run_on_worker([self = shared_from_this(), io, bytes = std::exchange(unanswered_, {})]() mutable {
-      bool goes_on = self->converse(bytes);
+    run_on_worker([self = shared_from_this(), io, step = std::move(step)]() mutable {
+      const bool goes_on = attempt(step);
       asio::post(io, [self = std::move(self), goes_on] {
         self->is_answering_ = false;
-        if (!goes_on) self->close();
-        self->answer();
-        self->read();
+        goes_on ? self->go_on() : self->close();
       });
     });
   }
 
-  // The next three run on a worker.
+  // The next two run on a worker.
 
-  bool converse(std::string_view bytes) {
+  static bool attempt(const std::function<bool()>& step) {
     try {
-      return conversation_.receive(bytes);
+      return step();
     } catch (const std::exception&) {
       return false;  // Not even the error could be sent.
     }
@@ -91,20 +132,24 @@ class Client : public std::enable_shared_from_this<Client> {
     auto sent = std::make_shared<std::promise<error_code>>();
     std::future<error_code> outcome = sent->get_future();
     asio::post(socket_.get_executor(), [this, bytes, sent] {
-      asio::async_write(socket_, asio::buffer(bytes), [sent](error_code failure, size_t) { sent->set_value(failure); });
+      if (const auto patience = hall_.engine->limits().idle_timeout; patience.count() > 0) {
+        stall_.expires_after(patience);
+        stall_.async_wait([self = shared_from_this()](error_code failure) {
+          if (!failure) self->close();
+        });
+      }
+      asio::async_write(socket_, asio::buffer(bytes), [this, sent](error_code failure, size_t) {
+        stall_.cancel();
+        sent->set_value(failure);
+      });
     });
     if (outcome.get()) throw SqlError(sqlstate::query_canceled, "the client has gone");
   }
 
-  void cancel(CancelKey other) {
-    asio::post(socket_.get_executor(), [&all = all_, other] {
-      if (auto client = all.contains(other) ? all.at(other).lock() : nullptr) client->conversation_.cancel();
-    });
-  }
-
   Tcp::socket socket_;
-  CancelKey key_;
-  Clients& all_;
+  asio::steady_timer timer_;
+  asio::steady_timer stall_{socket_.get_executor()};  // For a client that takes no more of its answer.
+  Hall& hall_;
   Conversation conversation_;
   std::array<char, 16384> chunk_{};
   std::string unanswered_;
@@ -114,8 +159,8 @@ class Client : public std::enable_shared_from_this<Client> {
 
 class PostgresListener final : public Listener {
  public:
-  PostgresListener(std::shared_ptr<Engine> engine, const ListenAddress& address)
-      : engine_(std::move(engine)),
+  PostgresListener(std::shared_ptr<Engine> engine, const ListenAddress& address, const std::optional<TlsConfig>& tls)
+      : hall_{std::move(engine), tls ? std::optional(TlsServer(*tls)) : std::nullopt},
         acceptor_(io_, {asio::ip::make_address(address.host), address.port}),
         address_{address.host, acceptor_.local_endpoint().port()} {
     accept();
@@ -128,13 +173,24 @@ class PostgresListener final : public Listener {
   ~PostgresListener() override {
     asio::post(io_, [this] {
       acceptor_.close();
-      for (const auto& [key, client] : Clients(clients_)) {
-        if (auto alive = client.lock()) alive->close();
-      }
+      for (const std::shared_ptr<Client>& client : std::set(hall_.clients)) client->close();
     });
   }
 
   ListenAddress address() const override { return address_; }
+
+  void drain(std::chrono::milliseconds patience) override {
+    auto emptied = std::make_shared<std::promise<void>>();
+    const std::future<void> is_empty = emptied->get_future();
+    asio::post(io_, [this, emptied] {
+      acceptor_.close();
+      hall_.is_draining = true;
+      hall_.emptied = std::move(*emptied);
+      hall_.note_if_empty();
+      for (const std::shared_ptr<Client>& client : std::set(hall_.clients)) client->go_on();
+    });
+    is_empty.wait_for(patience);
+  }
 
  private:
   void run() {
@@ -152,12 +208,12 @@ class PostgresListener final : public Listener {
       if (!acceptor_.is_open()) return;
       if (failure) return accept_after_a_pause(failure);
       accept();
+      // Those a little past the limit are told so when they log in.
+      constexpr size_t room_to_refuse = 1000;
+      if (hall_.clients.size() >= hall_.engine->limits().max_clients + room_to_refuse) return;
       socket.set_option(Tcp::no_delay(true), failure);
-      last_process_ = last_process_ % std::numeric_limits<int32_t>::max() + 1;
-      CancelKey key{last_process_, static_cast<int32_t>(random_())};
-      auto client = std::make_shared<Client>(std::move(socket), engine_, key, clients_);
-      clients_[key] = client;
-      client->read();
+      socket.set_option(Tcp::socket::keep_alive(true), failure);
+      (*hall_.clients.insert(std::make_shared<Client>(std::move(socket), hall_)).first)->go_on();
     });
   }
 
@@ -168,23 +224,23 @@ class PostgresListener final : public Listener {
     pause_.async_wait([this](error_code) { accept(); });
   }
 
-  std::shared_ptr<Engine> engine_;
+  Hall hall_;
   asio::io_context io_;
   Tcp::acceptor acceptor_;
   ListenAddress address_;
   asio::steady_timer pause_{io_};
-  Clients clients_;
-  int32_t last_process_ = 0;
-  std::random_device random_;
   std::jthread thread_;
 };
 
 }  // namespace
 }  // namespace pgwire
 
-std::unique_ptr<Listener> listen_for_postgres(const std::shared_ptr<Engine>& engine, const ListenAddress& address) {
+void check_tls(const TlsConfig& tls) { const pgwire::TlsServer trial(tls); }
+
+std::unique_ptr<Listener> listen_for_postgres(const std::shared_ptr<Engine>& engine, const ListenAddress& address,
+                                              const std::optional<TlsConfig>& tls) {
   try {
-    return std::make_unique<pgwire::PostgresListener>(engine, address);
+    return std::make_unique<pgwire::PostgresListener>(engine, address, tls);
   } catch (const boost::system::system_error& error) {
     throw SqlError(sqlstate::system_error, "cannot listen on {}: {}", address.to_string(), error.code().message());
   }

@@ -1,0 +1,41 @@
+#include "adapters/adapter.h"
+
+#include <fstream>
+
+#include "core/error.h"
+
+namespace tufa {
+
+std::optional<std::string> SourceConfig::password() const {
+  if (password_file.empty()) return std::nullopt;
+  std::ifstream file(base_directory / password_file);
+  std::string line;
+  if (!std::getline(file, line))
+    throw SqlError(sqlstate::cannot_connect, "its password_file is empty or cannot be read");
+  if (line.ends_with('\r')) line.pop_back();
+  return line;
+}
+
+void Connection::check_versions(std::span<const TablePtr> tables) {
+  if (tables.empty()) return;
+  for (size_t i = 0; const std::string& version : versions(tables)) {
+    if (const Table& table = *tables[i++]; version != table.version)
+      throw SqlError(sqlstate::source_schema_changed, R"(table "{}" has changed)", table.name);
+  }
+}
+
+Listing Connection::list() {
+  return map_to_vector(table_names(""), [&](const std::string& name) {
+    Table table{.name = name};
+    describe(table);
+    ListedTable listed{.name = name, .rows = table.rows};
+    for (const TableColumn& column : table.columns)
+      listed.columns.push_back({column.name, column.type, column.nullable});
+    auto key_at = [&](size_t position) { return ListedIndex::Key{table.columns[position].name}; };
+    if (!table.primary_key.empty())
+      listed.indexes.push_back({"", ListedIndex::Kind::primary_key, map_to_vector(table.primary_key, key_at)});
+    return listed;
+  });
+}
+
+}  // namespace tufa

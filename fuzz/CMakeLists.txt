@@ -1,0 +1,10 @@
+# They link only with TUFA_SANITIZER=address, but lint sees them in any build.
+add_custom_target(fuzzers)
+foreach(name config functions literals source_values wire)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cc)
+  set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_compile_options(fuzz_${name} PRIVATE ${TUFA_WARNINGS})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_${name} PRIVATE tufa::server absl::strings spdlog::spdlog)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()

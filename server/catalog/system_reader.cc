@@ -1,0 +1,23 @@
+#include "server/catalog/system_reader.h"
+
+#include "server/catalog/fillers.h"
+#include "server/catalog/system_tables.h"
+
+namespace tufa {
+
+StreamPtr read_system_table(SystemCatalog& catalog, ReadRequest request) {
+  const TablePtr table = request.tables[0];
+  auto rows = std::make_unique<RowSink>(std::move(request), catalog.environment(), catalog.session().engine.memory());
+  for (Fillers family : {builtin_fillers(), relation_fillers(), session_fillers(), standard_fillers()}) {
+    if (const auto found = std::ranges::find(family, table->name, &Filler::table); found != family.end())
+      found->fill(catalog, *rows);
+  }
+  return rows;
+}
+
+StreamPtr SystemReader::read(const Converter& converter, ReadRequest request, LateStatements late) {
+  if (request.tables[0]->convention == &system_convention()) return read_system_table(catalog_, std::move(request));
+  return sources_.read(converter, std::move(request), std::move(late));
+}
+
+}  // namespace tufa

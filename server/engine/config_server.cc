@@ -1,0 +1,64 @@
+#include <unistd.h>
+
+#include "server/engine/config_entry.h"
+
+// [server] and [server.tls].
+
+namespace tufa::config_file {
+namespace {
+
+TlsConfig read_tls(const Entry& table) {
+  table.allow_only({"certificate", "key", "client_ca", "require_client_certificate"});
+  TlsConfig tls;
+  for (const Entry& entry : table.children()) {
+    if (entry.name() == "certificate") tls.certificate = entry.file_content();
+    if (entry.name() == "key") tls.key = entry.file_content();
+    if (entry.name() == "client_ca") tls.client_authority = entry.file_content();
+    if (entry.name() == "require_client_certificate") tls.requires_client_certificate = entry.flag();
+  }
+  if (tls.certificate.empty() || tls.key.empty()) table.fail(bad("needs a certificate and a key"));
+  if (tls.requires_client_certificate && tls.client_authority.empty())
+    table.fail(bad("needs a client_ca to check certificates by"));
+  return tls;
+}
+
+void read_resources(const Entry& entry, Config& config) {
+  if (entry.name() == "memory_limit") {
+    config.memory_limit = entry.size();
+    if (config.memory_limit < size_t{1} << 20) entry.fail(bad("must be at least 1MB"));
+  }
+  if (entry.name() == "spill_limit") config.spill_limit = entry.size();
+  if (entry.name() == "spill_directory") {
+    config.spill_directory = entry.path();
+    if (access((config.spill_directory / ".").c_str(), W_OK) != 0)
+      entry.fail(bad("is no folder that Tufa may write to"));
+  }
+  if (entry.name() == "max_clients") config.limits.max_clients = entry.integer(1, INT32_MAX);
+  if (entry.name() == "login_timeout") {
+    config.limits.login_timeout = entry.time();
+    if (config.limits.login_timeout.count() == 0) entry.fail(bad("must be more than zero"));
+  }
+  if (entry.name() == "idle_timeout") config.limits.idle_timeout = entry.time();
+  if (entry.name() == "shutdown_timeout") config.limits.shutdown_timeout = entry.time();
+}
+
+}  // namespace
+
+void read_server(const Entry& server, Config& config) {
+  server.allow_only({"grpc", "postgres", "tls", "allow_anonymous", "memory_limit", "spill_directory", "spill_limit",
+                     "max_clients", "login_timeout", "idle_timeout", "shutdown_timeout"});
+  if (const std::optional<Entry> entry = server.find("allow_anonymous")) {
+    config.allows_anonymous = entry->flag();
+    if (config.allows_anonymous && !config.users.empty()) entry->fail(bad("cannot go with [users]"));
+  }
+  for (const Entry& entry : server.children()) {
+    read_resources(entry, config);
+    if (entry.name() == "tls") config.tls = read_tls(entry);
+    if (entry.name() != "grpc" && entry.name() != "postgres") continue;
+    const std::string text = entry.text();
+    (entry.name() == "grpc" ? config.grpc : config.postgres) =
+        entry.check([&] { return ListenAddress::parse(text, config.may_be_public()); });
+  }
+}
+
+}  // namespace tufa::config_file
