@@ -145,8 +145,8 @@ def _server(
 
 
 @contextlib.contextmanager
-def _postgres(server: Postgres, make_data: str) -> Iterator[Postgres]:
-    settings = f"-h 127.0.0.1 -p {server.port} -F --timezone=UTC --jit=off"
+def _postgres(server: Postgres, make_data: str, options: str = "") -> Iterator[Postgres]:
+    settings = f"-h 127.0.0.1 -p {server.port} -F --timezone=UTC --jit=off {options}"
     with _server(
         lambda folder: f"{POSTGRES_PROGRAMS}/{make_data} --no-sync -D {folder}/data".split(),
         lambda folder: f"{POSTGRES_PROGRAMS}/postgres -D {folder}/data -k {folder} {settings}".split(),
@@ -156,9 +156,10 @@ def _postgres(server: Postgres, make_data: str) -> Iterator[Postgres]:
         yield server
 
 
-def run_postgres() -> contextlib.AbstractContextManager[Postgres]:
+def run_postgres(options: str = "") -> contextlib.AbstractContextManager[Postgres]:
     """With Tufa's own rules for text and time, so that it can be the oracle: byte order, Unicode case, UTC."""
-    return _postgres(Postgres(free_port()), "initdb -U postgres -A trust --encoding=UTF8 --locale=C --lc-ctype=C.UTF-8")
+    make_data = "initdb -U postgres -A trust --encoding=UTF8 --locale=C --lc-ctype=C.UTF-8"
+    return _postgres(Postgres(free_port()), make_data, options)
 
 
 def run_replica(primary: Postgres) -> contextlib.AbstractContextManager[Postgres]:

@@ -1,4 +1,4 @@
-"""Times EXPLAIN of joins of many tables, in Tufa and in the Postgres that holds them. `./dev bench` runs this."""
+"""Times EXPLAIN of joins of many tables, in Tufa and in the Postgres that holds them: `./dev bench joins`."""
 
 import statistics
 import time

@@ -1,0 +1,41 @@
+"""Compares Tufa with its peers, side by side on this machine, and checks every answer: `./dev bench`."""
+
+import argparse
+from pathlib import Path
+
+import report
+import speed_of_queries
+import speed_of_serving
+from lab import run_lab
+from peers import PEERS
+
+MEASURES = {
+    "start": speed_of_serving.start,
+    "lookup": speed_of_serving.lookup,
+    "stream": speed_of_serving.stream,
+    "planning": speed_of_queries.planning,
+    "tpch": speed_of_queries.tpch,
+    "delay": speed_of_queries.delay,
+    "growth": speed_of_queries.growth,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"{', '.join(MEASURES)}; by default all")
+    parser.add_argument("--queries", type=Path, metavar="FOLDER", help="TPC-H's queries, each in a .sql file")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="those that run TPC-H")
+    parser.add_argument("--no-write", action="store_true", help="leave docs/performance.md as it is")
+    options = parser.parse_args()
+    if unknown := set(options.measures) - set(MEASURES):
+        parser.error(f"there is no measure {min(unknown)}; the measures are {', '.join(MEASURES)}")
+    with run_lab() as lab:
+        for name in options.measures or MEASURES:
+            finding = MEASURES[name](lab, options)
+            print(f"\n{finding.markdown}\n", flush=True)
+            if not options.no_write:
+                report.write(name, finding)
+
+
+if __name__ == "__main__":
+    main()
