@@ -11,10 +11,10 @@
 #include "optimizer/explain.h"
 #include "sql/copy_format.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier): libpg_query's names.
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): libpg_query's names.
 struct PgQuery__SelectStmt;
 struct PgQuery__ExecuteStmt;
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 namespace tufa {
 
