@@ -27,6 +27,10 @@ add_subdirectory(fuzz)
 
 include(cmake/install.cmake)
 
+add_executable(in_memory EXCLUDE_FROM_ALL benchmarks/in_memory.cc)
+target_compile_options(in_memory PRIVATE ${TUFA_WARNINGS})
+target_link_libraries(in_memory PRIVATE tufa::server)
+
 # Built here only so that lint sees them. The tests build them as a user would.
 add_executable(library_example EXCLUDE_FROM_ALL examples/library/main.cc)
 target_compile_options(library_example PRIVATE ${TUFA_WARNINGS})

@@ -63,6 +63,17 @@ class Connection {
   /// The stream ends only with proof that it is complete. It is destroyed before the next call and before `request`.
   virtual StreamPtr read(const ReadRequest& request) = 0;
 
+  // These two are for a request that is a habit, so that it can cost one round trip and no second thread.
+
+  /// Readies the connection for `try_habit`. The versions of `tables` are checked right after.
+  virtual void learn_habit(const ReadRequest& /*request*/, const std::vector<TablePtr>& /*tables*/) {}
+  struct Attempt {
+    StreamPtr rows;            // As `check_versions` and then `read` would give. Null if it has not been tried.
+    bool has_arrived = false;  // Pulling all the rows will not block.
+  };
+  /// Runs on the query's own thread, so it waits for a few milliseconds at most. It leaves errors to the stream.
+  virtual Attempt try_habit(const ReadRequest& /*request*/) { return {}; }
+
   /// So far, on this connection.
   virtual Wire wire() const { return {}; }
 

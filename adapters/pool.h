@@ -62,6 +62,8 @@ class Lease {
   /// Errors come out with the source's name. A connection may have died while it was idle: if it is lost in the first
   /// step, the step is run again on a new one. That saves a round trip to test each connection.
   void run(const std::function<void(Connection&)>& step);
+  /// Null until a step has opened one, unless one was idle.
+  Connection* connection() const { return connection_.get(); }
   /// Keeps the connection from going back to the pool.
   void spoil() { is_spoiled_ = true; }
   bool is_spoiled() const { return is_spoiled_; }

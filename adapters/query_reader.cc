@@ -44,12 +44,15 @@ Remarks QueryReader::report(const Converter* converter) const {
 }
 
 // Every query takes its connections in the order of the sources' names, so no two can wait for each other.
-void QueryReader::start(TablesBySource tables) {
-  for (auto& [name, unread] : tables) {
-    if (!channels_.contains(name)) find_source_(name).check_versions(std::move(unread), cancellation_);
+void QueryReader::start(const TablesBySource& tables) {
+  for (const auto& [name, unread] : tables) {
+    if (!channels_.contains(name)) find_source_(name).check_versions(unread, cancellation_);
   }
-  for (auto& [name, channel] : channels_)
-    channel->start(std::make_shared<Lease>(find_source_(name).pool(), cancellation_), std::move(tables[name]));
+  for (auto& [name, channel] : channels_) {
+    const auto own = tables.find(name);
+    channel->start(std::make_shared<Lease>(find_source_(name).pool(), cancellation_),
+                   own != tables.end() ? own->second : std::vector<TablePtr>());
+  }
 }
 
 }  // namespace tufa

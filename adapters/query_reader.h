@@ -19,7 +19,7 @@ class QueryReader final : public SourceReader {
   StreamPtr read(const Converter& converter, ReadRequest request, LateStatements late) override;
   /// Takes a connection to each source that has been asked for rows, and starts reading. `tables` are all that the
   /// query names, since a plan may rely on one that it does not read.
-  void start(TablesBySource tables);
+  void start(const TablesBySource& tables);
   /// Says whether the query is waiting for its client.
   void set_resting(bool rests) {
     for (auto& [name, channel] : channels_) channel->set_resting(rests);

@@ -11,6 +11,7 @@ constexpr std::chrono::milliseconds pause(200);  // A query that takes no rows f
 }  // namespace
 
 size_t ReadChannel::add(ReadRequest request, bool is_held_back) {
+  request.comment = comment_;
   reads_.emplace_back(std::move(request), is_held_back, driver_memory_.pool());
   return reads_.size() - 1;
 }
@@ -24,7 +25,19 @@ void ReadChannel::release(size_t number, std::vector<std::string> statements) {
 
 void ReadChannel::start(std::shared_ptr<Lease> lease, std::vector<TablePtr> tables) {
   unchecked_tables_ = std::move(tables);
-  run_on_worker([self = shared_from_this(), lease = std::move(lease)] { self->work(*lease); });
+  if (const ReadRequest& request = reads_[0].request; request.habit != 0 && lease->connection() != nullptr)
+    attempt_ = lease->connection()->try_habit(request);
+  if (attempt_.has_arrived) return work(*lease);
+  try {
+    run_on_worker([self = shared_from_this(), lease] { self->work(*lease); });
+  } catch (...) {
+    drop_attempt(*lease);
+    throw;
+  }
+}
+
+void ReadChannel::drop_attempt(Lease& lease) {
+  if (std::exchange(attempt_.rows, nullptr) != nullptr) lease.spoil();
 }
 
 std::optional<Batch> ReadChannel::pull(size_t number) {
@@ -77,6 +90,7 @@ void ReadChannel::work(Lease& lease) {
     error = std::current_exception();
     if (has_begun) lease.spoil();  // Or the next query would read in this one's snapshot.
   }
+  drop_attempt(lease);
   brake_->release();
   std::scoped_lock lock(mutex_);
   driver_memory_.resize(0);
@@ -105,7 +119,7 @@ ReadChannel::Read* ReadChannel::choose_next(const Lease& lease) {
 
 void ReadChannel::run(Read& read, Lease& lease, bool begins_snapshot) {
   std::unique_lock lock(mutex_);
-  if (const std::string& sql = read.statements[read.sent++]; !sql.empty()) read.request.sql = comment_ + sql;
+  if (const std::string& sql = read.statements[read.sent++]; !sql.empty()) read.request.sql = sql;
   lock.unlock();
   StreamPtr stream;
   std::optional<Batch> batch;
@@ -116,8 +130,12 @@ void ReadChannel::run(Read& read, Lease& lease, bool begins_snapshot) {
     time = Cancellation::Clock::now();
     if (!brake_->engage(lease, connection)) return lease.spoil();
     if (begins_snapshot) connection.begin_snapshot();
-    connection.check_versions(unchecked_tables_);
-    StreamPtr opened = connection.read(read.request);
+    StreamPtr opened = std::move(attempt_.rows);
+    if (opened == nullptr) {
+      if (read.request.habit != 0) connection.learn_habit(read.request, unchecked_tables_);
+      connection.check_versions(unchecked_tables_);
+      opened = connection.read(read.request);
+    }
     batch = opened->next();
     stream = std::move(opened);
   });

@@ -24,7 +24,8 @@ class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
   size_t add(ReadRequest request, bool is_held_back);
   /// Lets a read that was held back run, with these statements in turn.
   void release(size_t number, std::vector<std::string> statements);
-  /// The first read fails with SQLSTATE HV021 unless `tables` are still as they were described.
+  /// The first read fails with SQLSTATE HV021 unless `tables` are still as they were described. A habit,
+  /// which must be the only read, is tried on this thread first.
   void start(std::shared_ptr<Lease> lease, std::vector<TablePtr> tables);
 
   std::optional<Batch> pull(size_t number);
@@ -58,6 +59,7 @@ class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
   };
 
   void work(Lease& lease);
+  void drop_attempt(Lease& lease);
   Read* choose_next(const Lease& lease);
   /// Runs the read's next statement.
   void run(Read& read, Lease& lease, bool begins_snapshot);
@@ -70,6 +72,7 @@ class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
   std::condition_variable_any changed_;
   std::vector<TablePtr> unchecked_tables_;
   std::deque<Read> reads_;
+  Connection::Attempt attempt_;  // At the only read.
   Read* awaited_ = nullptr;
   Cancellation::Clock::time_point last_pull_ = Cancellation::Clock::now();
   Reservation driver_memory_;

@@ -5,7 +5,7 @@
 namespace tufa {
 namespace {
 
-constexpr size_t full_batch_bytes = size_t{1} << 20;
+constexpr size_t full_batch_bytes = size_t{768} << 10;
 
 /// Says when some vectors hold enough. Any one row may be huge, so those whose values vary in size are measured at
 /// each.
@@ -15,6 +15,7 @@ class Gauge {
     for (const Vector& vector : vectors) {
       if (const int size = info(vector.type()).size; size < 0) {
         varying_.push_back(&vector);
+        fixed_row_bytes_ += sizeof(Numeric);
       } else {
         fixed_row_bytes_ += size;
       }
@@ -23,7 +24,7 @@ class Gauge {
 
   bool is_full(size_t rows) const {
     size_t bytes = rows * fixed_row_bytes_;
-    for (const Vector* vector : varying_) bytes += vector->heap_bytes();
+    for (const Vector* vector : varying_) bytes += vector->varying_bytes();
     return rows == max_batch_rows || bytes >= full_batch_bytes;
   }
 
@@ -35,7 +36,9 @@ class Gauge {
 }  // namespace
 
 std::optional<Batch> RowStream::next() {
-  auto vectors = map_to_vector(request_.columns, [](const ColumnInfo& column) { return Vector(column.type.id); });
+  if (has_ended_) return std::nullopt;
+  auto vectors =
+      map_to_vector(request_.columns, [&](const ColumnInfo& column) { return Vector(column.type.id, last_rows_); });
   const Gauge gauge(vectors);
   size_t rows = 0;
   while (!has_ended_ && (rows == 0 || !gauge.is_full(rows))) {
@@ -50,6 +53,7 @@ std::optional<Batch> RowStream::next() {
     }
     ++rows;
   }
+  last_rows_ = rows;
   return rows == 0 ? std::nullopt : std::optional(Batch::of(std::move(vectors), rows));
 }
 

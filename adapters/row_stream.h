@@ -25,6 +25,7 @@ class RowStream : public Stream {
   std::string column_name(size_t column) const;
 
   const ReadRequest& request_;
+  size_t last_rows_ = 0;  // The next batch is likely to have as many.
   bool has_ended_ = false;
 };
 

@@ -23,11 +23,15 @@ Source::Source(SourceConfig config, std::shared_ptr<const Adapter> adapter)
 
 template <class T>
 T Source::look_up(const std::function<Cached<T>&()>& entry, Look look, const Cancellation& cancellation,
-                  std::function<T(Connection&)> load) {
+                  Expiry* good_until, std::function<T(Connection&)> load) {
+  auto answer = [&](const Cached<T>& found) {
+    if (good_until != nullptr) *good_until = std::min(*good_until, found.expires);
+    return *found.value;
+  };
   std::unique_lock lock(mutex_);
   Cached<T> known = entry();
   lock.unlock();
-  if (look == Look::cached && known.value && Cancellation::Clock::now() < known.expires) return *known.value;
+  if (look == Look::cached && known.value && Cancellation::Clock::now() < known.expires) return answer(known);
 
   auto loaded = std::make_shared<T>();
   try {
@@ -36,12 +40,11 @@ T Source::look_up(const std::function<Cached<T>&()>& entry, Look look, const Can
     if (!is_down(error) || !known.value) throw;
     *loaded = *known.value;
   }
-  if constexpr (std::same_as<T, Names>) {
-    if (known.value != *loaded) lister_->expire();
-  }
+  const bool has_other_names = std::same_as<T, Names> && known.value != *loaded;
+  if (has_other_names) lister_->expire();
   lock.lock();
-  entry() = {*loaded, Cancellation::Clock::now() + config_.catalog_ttl};
-  return *loaded;
+  if (has_other_names && known.value) ++catalog_changes_;
+  return answer(entry() = {*loaded, Cancellation::Clock::now() + config_.catalog_ttl});
 }
 
 void Source::ask(const Cancellation& cancellation, std::function<void(Connection&)> question) {
@@ -60,18 +63,19 @@ void Source::check_health(const Cancellation& cancellation) {
   ask(cancellation, [](Connection& connection) { connection.table_names(""); });
 }
 
-Names Source::schema_names(Look look, const Cancellation& cancellation) {
+Names Source::schema_names(Look look, const Cancellation& cancellation, Expiry* good_until) {
   return look_up<Names>(
-      [&]() -> auto& { return schema_names_; }, look, cancellation, &Connection::schema_names);
+      [&]() -> auto& { return schema_names_; }, look, cancellation, good_until, &Connection::schema_names);
 }
 
-Names Source::table_names(const std::string& schema, Look look, const Cancellation& cancellation) {
+Names Source::table_names(const std::string& schema, Look look, const Cancellation& cancellation, Expiry* good_until) {
   auto load = [schema](Connection& connection) { return connection.table_names(schema); };
   return look_up<Names>(
-      [&]() -> auto& { return table_names_[schema]; }, look, cancellation, load);
+      [&]() -> auto& { return table_names_[schema]; }, look, cancellation, good_until, load);
 }
 
-TablePtr Source::table(const std::string& schema, const std::string& name, const Cancellation& cancellation) {
+TablePtr Source::table(const std::string& schema, const std::string& name, const Cancellation& cancellation,
+                       Expiry* good_until) {
   auto load = [blank = Table{config_.name, schema, name, {}, {}, {}, &convention()},
                is_native = config_.compares_text_natively](Connection& connection) {
     auto table = std::make_shared<Table>(blank);
@@ -88,7 +92,7 @@ TablePtr Source::table(const std::string& schema, const std::string& name, const
       [&]() -> auto& {
         return tables_[{schema, name}];
       },
-      Look::cached, cancellation, load);
+      Look::cached, cancellation, good_until, load);
 }
 
 void Source::check_versions(std::vector<TablePtr> tables, const Cancellation& cancellation) try {
@@ -100,6 +104,7 @@ void Source::check_versions(std::vector<TablePtr> tables, const Cancellation& ca
 void Source::expire_catalog() {
   lister_->expire();
   std::scoped_lock lock(mutex_);
+  ++catalog_changes_;
   schema_names_.expires = {};
   for (auto& [schema, names] : table_names_) names.expires = {};
   for (auto& [name, table] : tables_) table.expires = {};

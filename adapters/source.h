@@ -20,10 +20,16 @@ class Source {
 
   /// Either way, the last known catalog stands while the source is down.
   enum class Look : uint8_t { cached, fresh };
-  std::vector<std::string> schema_names(Look look, const Cancellation& cancellation);
+  /// Each of these three brings `good_until`, if it is given, forward to when its answer expires.
+  using Expiry = Cancellation::Clock::time_point;
+  std::vector<std::string> schema_names(Look look, const Cancellation& cancellation, Expiry* good_until = nullptr);
   /// An empty `schema` is the source's own.
-  std::vector<std::string> table_names(const std::string& schema, Look look, const Cancellation& cancellation);
-  TablePtr table(const std::string& schema, const std::string& name, const Cancellation& cancellation);
+  std::vector<std::string> table_names(const std::string& schema, Look look, const Cancellation& cancellation,
+                                       Expiry* good_until = nullptr);
+  TablePtr table(const std::string& schema, const std::string& name, const Cancellation& cancellation,
+                 Expiry* good_until = nullptr);
+  /// Counts the times that answers have been dropped before they expired.
+  uint64_t catalog_changes() const { return catalog_changes_; }
   /// Throws SQLSTATE HV021 if one of them has changed. While the source is down, none is taken to have.
   void check_versions(std::vector<TablePtr> tables, const Cancellation& cancellation);
   /// Makes the next look at anything a fresh one.
@@ -33,13 +39,13 @@ class Source {
   template <class T>
   struct Cached {
     std::optional<T> value;
-    Cancellation::Clock::time_point expires;
+    Expiry expires;
   };
 
   /// Runs on a worker, and so must own all that it uses. Cancelling stops it in the source too.
   void ask(const Cancellation& cancellation, std::function<void(Connection&)> question);
   template <class T>
-  T look_up(const std::function<Cached<T>&()>& entry, Look look, const Cancellation& cancellation,
+  T look_up(const std::function<Cached<T>&()>& entry, Look look, const Cancellation& cancellation, Expiry* good_until,
             std::function<T(Connection&)> load);
 
   const SourceConfig config_;
@@ -47,6 +53,7 @@ class Source {
   const std::shared_ptr<Pool> pool_;
   const std::shared_ptr<Lister> lister_;
 
+  std::atomic<uint64_t> catalog_changes_ = 0;
   std::mutex mutex_;
   Cached<std::vector<std::string>> schema_names_;
   std::map<std::string, Cached<std::vector<std::string>>> table_names_;

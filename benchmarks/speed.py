@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import report
+import speed_of_engine
 import speed_of_queries
 import speed_of_serving
 from lab import run_lab
@@ -13,6 +14,7 @@ MEASURES = {
     "start": speed_of_serving.start,
     "lookup": speed_of_serving.lookup,
     "stream": speed_of_serving.stream,
+    "engine": speed_of_engine.engine,
     "planning": speed_of_queries.planning,
     "tpch": speed_of_queries.tpch,
     "delay": speed_of_queries.delay,

@@ -29,7 +29,7 @@ def _exactly(rows: Rows, expected: Rows) -> bool:
     return sorted(map(repr, rows)) == sorted(map(repr, expected))
 
 
-def _roughly(rows: Rows, expected: Rows) -> bool:
+def agree_roughly(rows: Rows, expected: Rows) -> bool:
     """Peers divide to other scales than Postgres does."""
 
     def plain(value: Any) -> tuple[str, float]:
@@ -48,7 +48,7 @@ def _roughly(rows: Rows, expected: Rows) -> bool:
 def _time_queries(lab: Lab, engine: str, ask: Ask, queries: Mapping[str, str], answers: dict[str, Rows]) -> Times:
     """The best of three runs, or of fewer once they have taken 20 s. The first engine to be asked is the oracle."""
     times: Times = {}
-    agree = _roughly if engine in TITLES.values() else _exactly
+    agree = agree_roughly if engine in TITLES.values() else _exactly
     for name, sql in queries.items():
         runs: list[float] = []
         try:

@@ -1,6 +1,7 @@
 tufa_library(conventions
   SOURCES
-    source_convention.cc
+    source_convention.cc table_access.cc
+    enumerable/dense_keys.cc enumerable/parallel_grouping.cc enumerable/prefix_sort.cc remote/group_lookups.cc
     enumerable/aggregates.cc enumerable/converter.cc enumerable/enumerable.cc enumerable/evaluator.cc
     enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc enumerable/hash_grouping.cc
     enumerable/hash_join_stream.cc enumerable/hash_parts.cc enumerable/join_streams.cc enumerable/joins.cc

@@ -4,7 +4,25 @@
 
 #include "optimizer/convention.h"
 
-// The weights of the cost model, in one place so that they can be compared. They are estimates, not measurements.
+// The weights of the cost model, in one place so that they can be compared. docs/optimizer.md says how they were
+// measured.
+
+namespace tufa {
+
+/// How a kind of source gets at the rows of its tables.
+struct SourceSpeeds {
+  Cost scan_row = 50;
+  Cost descend_index = 500;
+  Cost fetch_by_index = 300;  // A row, where the index is not the one that the rows are stored in.
+  Cost join_row = 12;         // A row of either input, where no index serves.
+  Cost read_key = 300;        // One of a long list in a statement.
+};
+
+inline constexpr SourceSpeeds usual_speeds;
+inline constexpr SourceSpeeds postgres_speeds{60, 1500, 750, 30, 1000};
+inline constexpr SourceSpeeds mysql_speeds{200, 2500, 3000, 500, 3000};
+
+}  // namespace tufa
 
 namespace tufa::costs {
 
@@ -13,8 +31,7 @@ inline constexpr Cost fetch_row = 200;
 inline constexpr Cost fetch_byte = 4;
 inline constexpr Cost ship_key = 100;
 
-inline constexpr Cost scan_row = 50;
-inline constexpr Cost fetch_by_index = 100;
+inline constexpr Cost scan_out_of_place = 100;
 inline constexpr Cost pass_row = 1;
 inline constexpr Cost evaluate_row = 5;
 inline constexpr Cost compare_rows = 10;
@@ -22,10 +39,10 @@ inline constexpr Cost probe_row = 15;
 inline constexpr Cost store_row = 30;
 inline constexpr Cost store_byte = 1;
 
-/// Where scanning the tables costs less, sending anything into their source would save less than planning it costs.
-inline constexpr Cost worth_shipping_to = 1000 * scan_row;
+/// Where the tables have fewer rows, sending anything into their source would save less than planning it costs.
+inline constexpr double rows_worth_shipping_to = 1000;
 
-/// A source's work, against the same work in Tufa. It is less because the source may have an index for it.
+/// A source's work, against the same work in Tufa. It is less, so that a tie goes to the source.
 inline constexpr double source_discount = 0.8;
 
 /// Of finding the first `kept` of `rows` in some order.

@@ -2,12 +2,27 @@
 
 #include <fmt/core.h>
 
-#include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
-
+#include "conventions/table_access.h"
 #include "optimizer/metadata/metadata.h"
 
 namespace tufa {
+namespace {
+
+Cost cost_of_work(Rel rel, double input_rows, double rows) {
+  // Sources are slower than Tufa at groups and windows, so those pay only where they leave fewer rows to send. Of few
+  // rows they cost little either way, and are safer there: the rows may be many more than expected.
+  constexpr double few_rows = 1000;
+  const double effort = input_rows < few_rows ? costs::source_discount / 2 : 2;
+  if (rel.is<Aggregate>() || rel.is<GroupingSets>())
+    return effort * (input_rows * costs::probe_row + 2 * rows * costs::store_row);
+  if (rel.is<Window>()) return effort * (costs::sort(input_rows, rows) + rows * costs::store_row);
+  bool sorts = rel.is<Sort>() || (rel.is<Limit>() && !rel.as<Limit>()->order.empty());
+  return costs::source_discount *
+         (sorts ? costs::sort(input_rows, rows) + rows * costs::store_row : input_rows * costs::evaluate_row);
+}
+
+}  // namespace
 
 SourceConvention::SourceConvention(std::string_view kind, std::string source)
     : Convention(fmt::format("{}({})", kind, source)), source_(std::move(source)) {}
@@ -21,6 +36,31 @@ std::vector<TablePtr> tables_read_by(Rel rel) {
   for (Rel input : rel.inputs()) append_all(tables, tables_read_by(logical(input)));
   for (Expr inner : subqueries_in(rel.op())) append_all(tables, tables_read_by(inner.as_subquery()->rel));
   return tables;
+}
+
+std::vector<const KeyFilter*> awaited_keys(Rel rel) {
+  std::vector<const KeyFilter*> filters = find_in_source<KeyFilter>(rel);
+  if (filters.empty()) return filters;
+  for (const Join* join : find_in_source<Join>(rel)) {
+    for (const KeyFilter* own : correlated_keys(*join)) std::erase(filters, own);
+  }
+  return filters;
+}
+
+std::vector<const KeyFilter*> correlated_keys(const Join& join) {
+  std::vector<const KeyFilter*> filters = find_in_source<KeyFilter>(logical(join.right));
+  std::erase_if(filters, [&](const KeyFilter* filter) {
+    auto is_its_condition = [&](Expr each) {
+      return std::ranges::is_permutation(each.args(), filter->condition.args());
+    };
+    return !filter->condition[1].columns().intersects(join.left.columns()) ||
+           std::ranges::none_of(join.on, is_its_condition);
+  });
+  return filters;
+}
+
+bool has_cargo(const Converter& converter) {
+  return !awaited_keys(converter.input).empty() || !find_in_source<Shipment>(converter.input).empty();
 }
 
 Rel SourceConvention::convert(Match& match, Rel rel) const {
@@ -78,7 +118,7 @@ ReadRequest SourceConvention::request(const Converter& converter, const Columns&
           map_to_vector(converter.fetched.list(), [&](ColumnId id) { return columns[id]; })};
 }
 
-Cost SourceConvention::least_scan_cost(double rows) const { return rows * costs::scan_row; }
+Cost SourceConvention::least_scan_cost(double rows) const { return rows * costs::pass_row; }
 
 Cost SourceConvention::cost(Rel rel, double rows, Metadata& metadata) const {
   if (rel.is<Scan>()) return least_scan_cost(rows);
@@ -88,24 +128,19 @@ Cost SourceConvention::cost(Rel rel, double rows, Metadata& metadata) const {
           return index.is_clustered &&
                  &scan->table->columns[index.columns[0]] == metadata.columns()[rel.traits().order[0].column].origin;
         });
-    return least_scan_cost(rows) + rows * (is_clustered ? costs::pass_row : costs::fetch_by_index);
+    return least_scan_cost(rows) + rows * (is_clustered ? costs::pass_row : costs::scan_out_of_place);
   }
-  double input_rows = 0;
-  for (Rel input : rel.inputs()) input_rows += metadata.rows(input);
-  if (rel.is<Join>()) return costs::source_discount * (input_rows * costs::probe_row + rows * costs::evaluate_row);
+  if (table_under(rel) != nullptr) return costs::source_discount * rows * costs::evaluate_row;
   if (rel.is<Shipment>())
     return costs::round_trip +
            rows * (costs::fetch_row + costs::ship_key * static_cast<double>(rel.columns().list().size()));
-  // Sources are slower than Tufa at groups and windows, so those pay only where they leave fewer rows to send. Of few
-  // rows they cost little either way, and are safer there: the rows may be many more than expected.
-  constexpr double few_rows = 1000;
-  const double effort = input_rows < few_rows ? costs::source_discount / 2 : 2;
-  if (rel.is<Aggregate>() || rel.is<GroupingSets>())
-    return effort * (input_rows * costs::probe_row + 2 * rows * costs::store_row);
-  if (rel.is<Window>()) return effort * (costs::sort(input_rows, rows) + rows * costs::store_row);
-  bool sorts = rel.is<Sort>() || (rel.is<Limit>() && !rel.as<Limit>()->order.empty());
-  return costs::source_discount *
-         (sorts ? costs::sort(input_rows, rows) + rows * costs::store_row : input_rows * costs::evaluate_row);
+  double input_rows = 0;
+  Cost reading = 0;
+  for (Rel input : rel.inputs()) {
+    input_rows += metadata.rows(input);
+    reading += cost_of_reading(input, speeds(), metadata);
+  }
+  return reading + cost_of_work(rel, input_rows, rows);
 }
 
 std::string SourceConvention::handover(Rel converter, const Columns& columns) const {

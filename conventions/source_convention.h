@@ -3,8 +3,8 @@
 #include <array>
 #include <map>
 
+#include "conventions/costs.h"
 #include "core/lists.h"
-#include "optimizer/convention.h"
 #include "optimizer/rule.h"
 
 namespace tufa {
@@ -47,6 +47,13 @@ std::vector<const Op*> find_in_source(Rel rel) {
   return found;
 }
 
+/// The key filters in the right input of a source's own join, which take their value from each left row in turn.
+std::vector<const KeyFilter*> correlated_keys(const Join& join);
+/// All others, which are filled by an operator in Tufa.
+std::vector<const KeyFilter*> awaited_keys(Rel rel);
+/// Whether its statements can be written only as the query runs.
+bool has_cargo(const Converter& converter);
+
 class ShippedKeys;
 using ShippedRows = std::map<const Shipment*, std::vector<std::vector<Value>>>;
 
@@ -68,6 +75,11 @@ struct ReadRequest {
   std::vector<ColumnInfo> columns;  // May be empty, when only the number of rows matters.
   std::string sql;                  // Empty for a source that only scans.
   bool regroups = false;            // The columns of tables come as expressions, whose types may be wider.
+  std::string comment;              // To go before the SQL.
+  std::vector<Value> arguments;     // For $1, $2 and so on.
+  double expected_rows = 0;
+  /// Not zero for a short statement that is run again and again. It stands for the SQL and the tables' versions.
+  uint64_t habit = 0;
 };
 
 /// The convention of one source. As it stands it can only scan tables; a subclass adds rules that push work down.
@@ -95,6 +107,10 @@ class SourceConvention : public Convention {
     return {};
   }
 
+  /// Whether `request` has $1, $2 and so on for a plan's arguments, and the source can be sent this value for one.
+  virtual bool takes_argument(const Value& /*value*/) const { return false; }
+
+  virtual const SourceSpeeds& speeds() const { return usual_speeds; }
   Cost cost(Rel rel, double rows, Metadata& metadata) const override;
   std::string handover(Rel converter, const Columns& columns) const override;
   Cost least_scan_cost(double rows) const override;

@@ -84,6 +84,9 @@ class Stream {
   virtual ~Stream() = default;
   /// Never an empty batch. Nothing at the end, after which it is not called again.
   virtual std::optional<Batch> next() = 0;
+  /// A twin for another thread, or null. Each row that is still to come then comes out of just one of them, in no
+  /// order. The twin must be destroyed first.
+  virtual std::unique_ptr<Stream> fork() { return nullptr; }
 };
 
 using StreamPtr = std::unique_ptr<Stream>;

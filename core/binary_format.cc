@@ -119,14 +119,20 @@ void write_internal_char(std::string& out, const Vector& vector, size_t index, c
 
 // Reading.
 
-void require(bool holds, TypeId type) {
-  if (!holds)
-    throw SqlError(sqlstate::invalid_binary_representation, "incorrect binary data for type {}", info(type).sql_name);
+[[noreturn, gnu::noinline]] void throw_malformed(TypeId type) {
+  throw SqlError(sqlstate::invalid_binary_representation, "incorrect binary data for type {}", info(type).sql_name);
+}
+
+inline void require(bool holds, TypeId type) {
+  if (!holds) throw_malformed(type);
 }
 
 Numeric take_numeric(BigEndianReader& in) {
   constexpr uint16_t max_scale = 0x3fff;
-  std::vector<uint16_t> groups(in.read<uint16_t>());
+  const auto count = in.read<uint16_t>();
+  std::array<uint16_t, 8> few{};
+  std::vector<uint16_t> many(count > few.size() ? count : 0);
+  const std::span groups(many.empty() ? few.data() : many.data(), count);
   const auto weight = in.read<int16_t>();
   const auto sign = in.read<uint16_t>();
   const auto scale = in.read<uint16_t>();
@@ -209,7 +215,7 @@ void read(std::string_view bytes, Vector& out, const Environment& environment) {
 
 void read_object_name(std::string_view bytes, Vector& out, const Environment& environment) {
   require(bytes.size() == sizeof(Oid), out.type());
-  out.append(pack_object_name(out.type(), oid_in(bytes), environment.objects));
+  out.append(pack_object_name(out.type(), oid_in(bytes), environment.occasion().objects));
 }
 
 void read_internal_char(std::string_view bytes, Vector& out, const Environment& environment) {

@@ -22,6 +22,24 @@ Text significant_bytes(const T& value) {
   return std::same_as<T, PaddedText> ? trim_padding(value) : Text(value);
 }
 
+template <class Word>
+uint64_t load(const char* bytes) {
+  Word word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+// Most keys are short, and a call would cost more than hashing them does.
+inline uint64_t hash_bytes(Text text) {
+  const size_t size = text.size();
+  if (size > 16) return std::hash<Text>{}(text);
+  if (size >= 8) return mix_hash(mix_hash(size, load<uint64_t>(text.data())), load<uint64_t>(text.end() - 8));
+  if (size >= 4) return (load<uint32_t>(text.data()) << 32 | load<uint32_t>(text.end() - 4)) + size;
+  return size == 0 ? 0
+                   : size << 24 | load<uint8_t>(text.data()) << 16 | load<uint8_t>(&text[size / 2]) << 8 |
+                         load<uint8_t>(&text.back());
+}
+
 template <class T>
 uint64_t hash_value(const T& value) {
   if constexpr (std::floating_point<T>) {
@@ -29,7 +47,7 @@ uint64_t hash_value(const T& value) {
   } else if constexpr (Nested<T>) {
     return hash_nested(value);
   } else if constexpr (std::same_as<Stored<T>, Text>) {
-    return std::hash<Text>{}(significant_bytes(value));
+    return hash_bytes(significant_bytes(value));
   } else if constexpr (std::same_as<T, Numeric>) {
     return value.hash();
   } else if constexpr (std::same_as<T, Interval>) {
@@ -41,26 +59,54 @@ uint64_t hash_value(const T& value) {
 
 uint64_t unsigned_order(int64_t value) { return static_cast<uint64_t>(value) ^ sign_bit; }
 
+/// Seven bytes, and then how many the text has, up to eight.
+uint64_t text_prefix(Text text) {
+  if (text.size() >= 8) return (__builtin_bswap64(load<uint64_t>(text.data())) & ~uint64_t{0xff}) | 8;
+  uint64_t prefix = text.size();
+  for (size_t i = 0; i < text.size(); ++i) prefix |= load<uint8_t>(&text[i]) << (56 - 8 * i);
+  return prefix;
+}
+
+uint64_t rough_prefix(const Numeric& value) {
+  std::optional<int64_t> scaled = value.to_int64() ? (value * Numeric(10'000)).to_int64() : std::nullopt;
+  return scaled ? unsigned_order(*scaled) : value.sign() < 0 ? 0 : std::numeric_limits<uint64_t>::max();
+}
+
 template <class T>
-uint64_t order_prefix(const T& value) {
+Ties fill_prefixes_from(const Array<T>& array, std::span<SortEntry> entries, [[maybe_unused]] size_t depth) {
+  auto fill = [&](auto prefix_of) {
+    for (SortEntry& entry : entries) entry.prefix = prefix_of(element<T>(array, entry.row));
+  };
+  bool are_exact = true;
   if constexpr (std::floating_point<T>) {
-    uint64_t bits = canonical_bits(value);
-    return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
+    fill([](double value) {
+      const uint64_t bits = canonical_bits(value);
+      return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
+    });
   } else if constexpr (Nested<T>) {
-    return 0;
+    fill([](const T&) { return 0; });
+    are_exact = false;
   } else if constexpr (std::same_as<Stored<T>, Text>) {
-    Text bytes = significant_bytes(value);
-    uint64_t prefix = 0;
-    for (size_t i = 0; i < sizeof prefix; ++i) prefix = prefix << 8 | (i < bytes.size() ? uint8_t(bytes[i]) : 0);
-    return prefix;
+    fill([&](const T& value) {
+      Text rest = significant_bytes(value);
+      rest.remove_prefix(std::min(rest.size(), 7 * depth));
+      are_exact &= rest.size() <= 7;
+      return text_prefix(rest);
+    });
+    if (!are_exact) return Ties::differ_deeper;
   } else if constexpr (std::same_as<T, Numeric>) {
-    std::optional<int64_t> scaled = value.to_int64() ? (value * Numeric(10'000)).to_int64() : std::nullopt;
-    return scaled ? unsigned_order(*scaled) : value.sign() < 0 ? 0 : std::numeric_limits<uint64_t>::max();
+    fill([&, scale = array[entries[0].row].scale()](const Numeric& value) {
+      are_exact &= value.small_coefficient() && value.scale() == scale;
+      return unsigned_order(value.small_coefficient().value_or(0));
+    });
+    if (!are_exact) fill(rough_prefix);
   } else if constexpr (std::same_as<T, Interval>) {
-    return unsigned_order(static_cast<int64_t>(value.span() >> 16));
+    fill([](Interval value) { return unsigned_order(static_cast<int64_t>(value.span() >> 16)); });
+    are_exact = false;
   } else {
-    return unsigned_order(static_cast<int64_t>(value));
+    fill([](T value) { return unsigned_order(static_cast<int64_t>(value)); });
   }
+  return are_exact ? Ties::are_equal : Ties::say_nothing;
 }
 
 }  // namespace
@@ -101,13 +147,9 @@ Comparer comparer(TypeId type) {
   });
 }
 
-std::vector<uint64_t> order_prefixes(const Vector& vector) {
-  std::vector<uint64_t> prefixes(vector.size());
-  with_native_type(vector.type(), [&]<class T>(const T&) {
-    const Array<T>& array = vector.array<T>();
-    for (size_t i = 0; i < prefixes.size(); ++i) prefixes[i] = order_prefix<T>(element<T>(array, i));
-  });
-  return prefixes;
+Ties fill_prefixes(const Vector& vector, std::span<SortEntry> entries, size_t depth) {
+  return with_native_type(vector.type(),
+                          [&]<class T>(const T&) { return fill_prefixes_from<T>(vector.array<T>(), entries, depth); });
 }
 
 }  // namespace tufa

@@ -27,7 +27,16 @@ void mark_differences(const Column& column, const Vector& stored, std::span<cons
 using Comparer = std::weak_ordering (*)(const Vector& a, size_t i, const Vector& b, size_t j);
 Comparer comparer(TypeId type);
 
-/// A number for each element such that a smaller number means a smaller value. Equal numbers say nothing.
-std::vector<uint64_t> order_prefixes(const Vector& vector);
+/// A row, and a number that stands for its value in a sort. A smaller number means a smaller value.
+struct [[gnu::packed]] SortEntry {
+  uint64_t prefix;
+  uint32_t row;
+};
+
+/// What equal numbers say of their values.
+enum class Ties : uint8_t { are_equal, differ_deeper, say_nothing };
+
+/// Gives each entry its number. None is of a NULL, and all have tied at each lesser `depth`.
+Ties fill_prefixes(const Vector& vector, std::span<SortEntry> entries, size_t depth);
 
 }  // namespace tufa

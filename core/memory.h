@@ -9,6 +9,9 @@
 
 namespace tufa {
 
+/// What a program's own `new` is to heed on this thread, if it has one. Threads that help with a query take it over.
+inline thread_local size_t allocation_ceiling = std::numeric_limits<size_t>::max();
+
 /// Where rows go that do not fit in memory.
 struct SpillSpace {
   std::filesystem::path directory;  // Empty for the system's own.

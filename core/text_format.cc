@@ -104,7 +104,8 @@ void parse_into(Vector& out, std::string_view text, const Environment& environme
     case TypeId::xid: return out.append(parse_oid(text));
     default: break;
   }
-  if (is_object_name(out.type())) return out.append(parse_object_name(out.type(), text, environment.objects));
+  if (is_object_name(out.type()))
+    return out.append(parse_object_name(out.type(), text, environment.occasion().objects));
   if (!is_array(out.type())) return out.append(text);
   out.append(parse_array(text, {element_of(out.type()), modifier}, environment).pack());
 }

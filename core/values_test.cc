@@ -61,7 +61,13 @@ TEST(Keys, HashesAndPrefixesAgreeWithTheOrder) {
       Value low = Value::parse(type, texts[i - 1]);
       Value high = Value::parse(type, texts[i]);
       EXPECT_TRUE(low.compare(high) <= 0);
-      EXPECT_LE(order_prefixes(*low.repeated(1).vector), order_prefixes(*high.repeated(1).vector));
+      Vector both(type);
+      low.append_to(both);
+      high.append_to(both);
+      std::array<SortEntry, 2> entries{{{0, 0}, {0, 1}}};
+      const bool are_exact = fill_prefixes(both, entries, 0) == Ties::are_equal;
+      EXPECT_TRUE(entries[0].prefix <= entries[1].prefix);
+      EXPECT_TRUE(!are_exact || (entries[0].prefix == entries[1].prefix) == (low.compare(high) == 0));
       EXPECT_TRUE(low.compare(high) != 0 || low.hash() == high.hash());
     }
   }

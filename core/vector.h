@@ -20,8 +20,10 @@ class StringArray {
     bytes_.append(text);
     offsets_.push_back(bytes_.size());
   }
+  void append(const StringArray& from, std::span<const uint32_t> indices);
   void reserve(size_t count) { offsets_.reserve(count + 1); }
   size_t size() const { return offsets_.size() - 1; }
+  size_t text_bytes() const { return bytes_.size(); }
   size_t heap_bytes() const { return offsets_.capacity() * sizeof(size_t) + bytes_.capacity(); }
 
  private:
@@ -50,6 +52,11 @@ class Vector {
   TypeId type() const { return type_; }
   size_t size() const;
   size_t heap_bytes() const;
+  /// The part that does not follow from the number of values. It is quick enough to ask for at each row.
+  size_t varying_bytes() const {
+    const auto* strings = std::get_if<StringArray>(&array_);
+    return strings != nullptr ? strings->text_bytes() : indirect_bytes_;
+  }
 
   bool has_nulls() const { return !null_bits_.empty(); }
   bool is_null(size_t i) const { return i / 64 < null_bits_.size() && (null_bits_[i / 64] >> (i % 64) & 1) != 0; }
@@ -68,11 +75,31 @@ class Vector {
     if constexpr (std::same_as<T, Numeric>) indirect_bytes_ += value.heap_bytes();
     std::get<Array<T>>(array_).push_back(static_cast<Stored<T>>(value));
   }
+  /// For a type of fixed size. Appends `make(i)` for each `i` below `count`, or NULL where `is_missing(i)`.
+  template <class T, class IsMissing, class Make>
+  void append_each(size_t count, IsMissing is_missing, Make make) {
+    Array<T>& array = std::get<Array<T>>(array_);
+    const size_t first = array.size();
+    array.resize(first + count);
+    Stored<T>* const out = array.data() + first;
+    for (size_t i = 0; i < count; ++i) {
+      if (is_missing(i)) {
+        mark_null(first + i);
+        continue;
+      }
+      out[i] = static_cast<Stored<T>>(make(i));
+      if constexpr (std::same_as<T, Numeric>) {
+        if (const size_t bytes = out[i].heap_bytes(); bytes > 0) indirect_bytes_ += bytes;
+      }
+    }
+  }
   void append_null();
   /// Copies the given elements of another vector of the same type.
   void append(const Vector& from, std::span<const uint32_t> indices);
 
  private:
+  void mark_null(size_t i);
+
   TypeId type_;
   std::variant<Array<bool>, Array<int16_t>, Array<int32_t>, Array<int64_t>, Array<Numeric>, Array<float>, Array<double>,
                Array<Text>, Array<Interval>>

@@ -4,6 +4,9 @@
 #include <exception>
 #include <memory>
 #include <thread>
+#include <utility>
+
+#include "core/memory.h"
 
 namespace tufa {
 namespace {
@@ -82,6 +85,41 @@ void await_on_worker(const Cancellation& cancellation, std::function<void()> tas
   std::unique_lock lock(outcome->mutex);
   cancellation.wait(outcome->changed, lock, [&] { return outcome->done; });
   if (outcome->error) std::rethrow_exception(outcome->error);
+}
+
+void work_in_lanes(size_t lanes, const std::function<bool(size_t lane)>& step) {
+  std::mutex mutex;
+  std::condition_variable ended;
+  size_t running = 0;
+  std::exception_ptr error;
+  std::atomic<bool> has_failed = false;
+  auto work = [&](size_t lane) {
+    try {
+      while (!has_failed && step(lane)) continue;
+    } catch (...) {
+      if (!has_failed.exchange(true)) error = std::current_exception();
+    }
+  };
+  std::unique_lock lock(mutex);
+  try {
+    for (; running + 1 < lanes; ++running) {
+      run_on_worker([&, lane = running + 1, ceiling = allocation_ceiling] {
+        const size_t own_ceiling = std::exchange(allocation_ceiling, ceiling);
+        work(lane);
+        allocation_ceiling = own_ceiling;
+        const std::scoped_lock last(mutex);
+        --running;
+        ended.notify_one();
+      });
+    }
+  } catch (...) {
+    if (!has_failed.exchange(true)) error = std::current_exception();
+  }
+  lock.unlock();
+  work(0);
+  lock.lock();
+  ended.wait(lock, [&] { return running == 0; });
+  if (error) std::rethrow_exception(error);
 }
 
 bool wait_for_idle_workers(std::chrono::milliseconds timeout) { return Workers::instance().wait_until_idle(timeout); }

@@ -17,6 +17,10 @@ void run_on_worker(std::function<void()> task);
 /// and the task goes on alone, so it too must own all that it uses.
 void await_on_worker(const Cancellation& cancellation, std::function<void()> task);
 
+/// Calls `step` again and again on each of so many threads, of which this is number 0, until it returns false there.
+/// Once a step throws no more are begun, and that is passed on when all have ended.
+void work_in_lanes(size_t lanes, const std::function<bool(size_t lane)>& step);
+
 /// Waits until no task is running. Returns false if some still are after `timeout`.
 bool wait_for_idle_workers(std::chrono::milliseconds timeout);
 

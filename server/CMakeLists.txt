@@ -12,7 +12,8 @@ tufa_library(engine
     catalog/standard_rows.cc catalog/system_catalog.cc catalog/system_reader.cc catalog/system_tables.cc
     catalog/type_measures.cc
     engine/backends.cc engine/config.cc engine/config_server.cc engine/config_users.cc
-    engine/engine.cc engine/portal.cc engine/quantities.cc engine/query_run.cc
+    engine/engine.cc engine/plan_cache.cc engine/plan_reuse.cc engine/planned_query.cc
+    engine/portal.cc engine/quantities.cc engine/query_run.cc
     engine/result.cc engine/session.cc engine/session_portals.cc engine/session_settings.cc
     engine/setting_definitions.cc engine/settings.cc engine/table_finder.cc engine/temporary_views.cc
     engine/transaction.cc engine/translate.cc
@@ -25,9 +26,9 @@ tufa_library(server
   SOURCES
     allocation_ceiling.cc cli/commands.cc cli/output.cc
     grpc/admin_service.cc grpc/authentication.cc grpc/client.cc grpc/encoding.cc grpc/listener.cc
-    grpc/query_service.cc
-    pgwire/conversation.cc pgwire/copy_out.cc pgwire/listener.cc pgwire/messages.cc pgwire/queries.cc
-    pgwire/startup.cc pgwire/tls.cc
+    grpc/query_service.cc grpc/row_batches.cc
+    pgwire/client_socket.cc pgwire/conversation.cc pgwire/copy_out.cc pgwire/listener.cc pgwire/messages.cc
+    pgwire/queries.cc pgwire/startup.cc pgwire/tls.cc
   PUBLIC tufa::engine
   PRIVATE tufa::proto absl::strings Boost::headers PkgConfig::ssl PkgConfig::crypto spdlog::spdlog ${GRPC_REFLECTION_LIBRARY})
 if(TUFA_SANITIZER STREQUAL "thread")

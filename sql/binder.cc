@@ -149,6 +149,11 @@ Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog
   return bind_whole({b, catalog, state, select, parameters});
 }
 
+Query bind_for_any_values(Builder& b, const SelectStatement& select, Catalog& catalog, std::span<const Type> types) {
+  StatementState state{.arguments = map_to_vector(types, [&](Type type) { return b.argument(type); })};
+  return bind_whole({b, catalog, state, select});
+}
+
 Query describe_statement(Builder& b, const SelectStatement& select, Catalog& catalog,
                          std::vector<TypeId>& parameter_types) {
   StatementState state{.declared_types = &parameter_types};

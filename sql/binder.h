@@ -43,6 +43,8 @@ class Catalog {
 /// A parameter of unknown type is read like a quoted literal.
 Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog,
                      std::span<const Value> parameters = {});
+/// The same for any values of these types, none of which is unknown. They become the builder's first arguments.
+Query bind_for_any_values(Builder& b, const SelectStatement& select, Catalog& catalog, std::span<const Type> types);
 /// The same with no values, so the result cannot be run. It fills in those of `parameter_types` that are unknown or
 /// missing, as PostgreSQL would.
 Query describe_statement(Builder& b, const SelectStatement& select, Catalog& catalog,

@@ -21,6 +21,7 @@ struct StatementState {
   /// Set if the statement is only described: the types that were declared for $1, $2 and so on.
   const std::vector<TypeId>* declared_types = nullptr;
   std::set<int> parameters_seen;
+  std::vector<Expr> arguments;  // Stand for $1, $2 and so on, in place of values.
 };
 
 /// Where in a statement the binder is. A copy is changed for a part that sees more.

@@ -128,6 +128,8 @@ Expr ExpressionBinder::parameter(int number) {
     binding_.state.parameters_seen.insert(number);
     return b_.placeholder(number, number <= std::ssize(*declared) ? (*declared)[number - 1] : TypeId::unknown);
   }
+  const std::vector<Expr>& arguments = binding_.state.arguments;
+  if (binding_.view == nullptr && number >= 1 && number <= std::ssize(arguments)) return arguments[number - 1];
   if (number < 1 || number > std::ssize(binding_.parameters)) {
     throw SqlError(sqlstate::undefined_parameter, "there is no parameter ${}", number);
   }

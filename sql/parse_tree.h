@@ -23,6 +23,7 @@ class ParseTree {
   /// Throws on a syntax error, and on nesting so deep that it would overflow the parser's stack.
   explicit ParseTree(std::string sql);
 
+  const std::string& text() const { return sql_; }
   std::span<const PgQuery__RawStmt* const> statements() const { return {tree_->stmts, tree_->n_stmts}; }
   /// Whether that part of the dotted name that starts at `location` is in double quotes.
   bool is_quoted(int location, size_t part) const;

@@ -236,6 +236,11 @@ bool gives_rows(const Statement& statement) {
          std::holds_alternative<ExplainStatement>(statement) || std::holds_alternative<ShowStatement>(statement);
 }
 
+std::optional<std::string_view> lone_text_of(const SelectStatement& select) {
+  if (select.tree->statements().size() != 1) return std::nullopt;
+  return select.tree->text();
+}
+
 std::string text_of(const SelectStatement& select) { return select.tree->deparse(*select.syntax); }
 
 }  // namespace tufa

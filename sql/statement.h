@@ -152,5 +152,7 @@ bool is_empty(const Statement& statement);
 bool gives_rows(const Statement& statement);
 /// The query, as PostgreSQL's parser would write it back.
 std::string text_of(const SelectStatement& select);
+/// The client's text that the query is in, unless that has other statements too.
+std::optional<std::string_view> lone_text_of(const SelectStatement& select);
 
 }  // namespace tufa

@@ -62,6 +62,10 @@ class MySqlDialect final : public Dialect {
     }
   }
 
+  std::optional<std::string> is_among(const Operand& integer, std::string_view keys) const override {
+    return fmt::format("{} IN ({})", integer.sql, keys);
+  }
+
   std::optional<std::string> value_of(const TableColumn& column, const std::string& name) const override {
     const NativeColumn& about = native(column);
 
@@ -143,6 +147,7 @@ class MySqlDialect final : public Dialect {
   bool aggregates_over_windows(std::string_view function) const override {
     return function == "count" || function == "sum";
   }
+  const SourceSpeeds& speeds() const override { return mysql_speeds; }
   bool has_full_join() const override { return false; }
   bool joins_only_by_index() const override { return true; }
 

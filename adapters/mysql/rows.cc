@@ -47,7 +47,7 @@ class Rows final : public RowStream {
       : RowStream(request), client_(client), statement_(client.handle().createStatement()) {
     statement_->setResultSetType(sql::ResultSet::TYPE_FORWARD_ONLY);
     ++client.wire().round_trips;
-    result_.reset(statement_->executeQuery(request.sql));
+    result_.reset(statement_->executeQuery(request.comment + request.sql));
   }
   Rows(const Rows&) = delete;
   Rows& operator=(const Rows&) = delete;

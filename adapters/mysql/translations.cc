@@ -169,6 +169,9 @@ constexpr Proviso has_safe_range{"the pattern has a prefix, and the collation's 
                                    return !pattern.starts_with('%') && !pattern.starts_with('_') &&
                                           like_range_is_safe(native(*call.args[0].column).collation);
                                  }};
+constexpr Proviso counts_no_characters{
+    "the pattern is a constant with no _",
+    [](const Call& call) { return is_known(call.args[1]) && !contains(call.args[1].constant->get<Text>(), '_'); }};
 constexpr Proviso has_own_range{"the pattern has a prefix, and the collation is binary or Unicode's own",
                                 [](const Call& call) { return range_of(call).has_value(); }};
 constexpr Proviso short_and_byte_ordered{"the column is short, and in byte order", [](const Call& call) {
@@ -277,6 +280,7 @@ std::vector<Translation> translations_for(Flavor flavor) {
       {"IS NOT DISTINCT FROM", text_types, "CAST({0} AS BINARY) <=> {1}"},
       {"IS NOT DISTINCT FROM", text_types, "{bare} = {1}", superset, index_can_find},
       {"IS DISTINCT FROM", text_types, "NOT (CAST({0} AS BINARY) <=> {1})"},
+      {"~~", text_types, "CAST({0} AS BINARY) LIKE {1}", exact, counts_no_characters},
       // Not as binary, where _ would match one byte. CONVERT keeps the server from using an index that loses rows.
       {"~~", text_types, by_code_point + " LIKE {1}"},
       {"~~", text_types, "{bare} LIKE {1}", superset, has_safe_range},

@@ -2,6 +2,7 @@
 
 #include "adapters/postgres/catalog.h"
 #include "adapters/postgres/dialect.h"
+#include "adapters/postgres/habits.h"
 #include "adapters/postgres/listing.h"
 #include "adapters/postgres/rows.h"
 #include "conventions/remote/sql_convention.h"
@@ -34,6 +35,10 @@ class PostgresConnection final : public Connection {
     return ask([&](const Client& client) { return list_schema(client, own_schema_); });
   }
   StreamPtr read(const ReadRequest& request) override { return read_rows(client_, request); }
+  void learn_habit(const ReadRequest& request, const std::vector<TablePtr>& tables) override {
+    habits_.learn(client_, request, tables);
+  }
+  Attempt try_habit(const ReadRequest& request) override { return habits_.attempt(client_, request, *this); }
 
   Wire wire() const override { return client_.wire(); }
   void begin_snapshot() override { client_.begin(); }
@@ -50,6 +55,7 @@ class PostgresConnection final : public Connection {
   }
 
   Client client_;
+  Habits habits_;
   std::string own_schema_;
   const SourceConvention& convention_;
 };

@@ -93,6 +93,12 @@ void Client::execute(const char* sql) const {
   if (PQresultStatus(result.get()) != PGRES_COMMAND_OK) throw error(result.get());
 }
 
+void Client::prepare(const std::string& name, const std::string& sql, const std::vector<::Oid>& types) const {
+  ++wire_.round_trips;
+  const Result result(PQprepare(handle(), name.c_str(), sql.c_str(), static_cast<int>(types.size()), types.data()));
+  if (PQresultStatus(result.get()) != PGRES_COMMAND_OK) throw error(result.get());
+}
+
 std::vector<std::vector<std::string>> Client::query(const char* sql, const std::vector<std::string>& parameters) const {
   std::vector<const char*> values = map_to_vector(parameters, &std::string::c_str);
   return rows_of(Result(
@@ -103,8 +109,7 @@ std::vector<std::vector<std::string>> Client::query_often(const char* name, cons
                                                           const std::vector<std::string>& parameters) const {
   if (is_pooled_) return query(sql, parameters);
   if (!contains(prepared_, name)) {
-    const Result result(PQprepare(handle(), name, sql, 0, nullptr));
-    if (PQresultStatus(result.get()) != PGRES_COMMAND_OK) throw error(result.get());
+    prepare(name, sql);
     prepared_.emplace_back(name);
   }
   std::vector<const char*> values = map_to_vector(parameters, &std::string::c_str);

@@ -25,9 +25,11 @@ class Client {
 
   PGconn* handle() const { return connection_.get(); }
   bool is_utf8() const;
+  bool is_pooled() const { return is_pooled_; }
   /// Whoever uses the handle adds to this.
   Wire& wire() const { return wire_; }
   void execute(const char* sql) const;
+  void prepare(const std::string& name, const std::string& sql, const std::vector<::Oid>& types = {}) const;
   /// Begins a read-only transaction with one snapshot.
   void begin() const;
   /// Behind a pooler, each statement needs a transaction that has the settings. Returns whether it has begun one.

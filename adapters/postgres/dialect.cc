@@ -237,6 +237,8 @@ class PostgresDialect final : public Dialect {
   std::string_view no_limit() const override { return "ALL"; }
   bool raises_alike() const override { return true; }
   bool is_complete() const override { return true; }
+  bool has_parameters() const override { return true; }
+  const SourceSpeeds& speeds() const override { return postgres_speeds; }
   bool keeps_type(Type type) const override { return !is_catalog_type(type.id); }  // Its OIDs are not Tufa's.
 
   // Two collations may conflict in a computed string, or across a union.
@@ -258,6 +260,16 @@ class PostgresDialect final : public Dialect {
     if (!is_utf8_ && !is_ascii(spelt)) return std::nullopt;
     if (type == numeric && spelt.ends_with("Infinity")) return std::nullopt;  // It is new in version 14.
     return fmt::format("{}::{}", enquote(spelt, '\''), info(type).name);
+  }
+
+  // A list is hashed only if it has the column's own type.
+  std::optional<std::string> is_among(const Operand& integer, std::string_view keys) const override {
+    return fmt::format("{} = ANY ('{{{}}}'::{}[])", integer.sql, keys, info(integer.type.id).name);
+  }
+
+  bool may_hold(const TableColumn& column, const Value& value) const override {
+    if (value.type().id != int8 || (column.type.id != int2 && column.type.id != int4)) return true;
+    return column.type.id == int2 ? std::in_range<int16_t>(value.integer()) : std::in_range<int32_t>(value.integer());
   }
 
   std::optional<std::string> value_of(const TableColumn& column, const std::string& name) const override {

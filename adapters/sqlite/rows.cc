@@ -10,7 +10,7 @@ namespace {
 class Rows final : public RowStream {
  public:
   Rows(const Database& database, const ReadRequest& request)
-      : RowStream(request), database_(database), statement_(database.prepare(request.sql)) {}
+      : RowStream(request), database_(database), statement_(database.prepare(request.comment + request.sql)) {}
 
  private:
   bool advance() override {

@@ -1,6 +1,6 @@
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
-#include "conventions/enumerable/hash_grouping.h"
+#include "conventions/enumerable/parallel_grouping.h"
 #include "core/lists.h"
 #include "optimizer/metadata/metadata.h"
 
@@ -24,22 +24,20 @@ ColumnList followed_by_calls(ColumnList layout, std::span<const AggregateCall> c
 class HashAggregateStream final : public Stream {
  public:
   HashAggregateStream(Execution& execution, const HashAggregate& group, const ColumnList& wanted)
-      : evaluator_(execution, group.reads().list()),
+      : grouping_(execution, group),
         pick_(followed_by_calls(group.keys.list(), group.calls), wanted),
-        input_(execution.open(group.input, evaluator_.layout())),
-        grouping_(execution, evaluator_, group.keys.list(), group.calls) {}
+        input_(execution.open(group.input, grouping_.layout())) {}
 
   std::optional<Batch> next() override {
-    while (std::optional<Batch> batch = input_->next()) grouping_.add(*batch);
+    if (input_ != nullptr) grouping_.add_all(std::move(input_));
     std::optional<Batch> batch = grouping_.next();
     return batch ? std::optional(pick_(*batch)) : std::nullopt;
   }
 
  private:
-  Evaluator evaluator_;
+  ParallelGrouping grouping_;
   ColumnPicker pick_;
   StreamPtr input_;
-  HashGrouping grouping_;
 };
 
 class GroupingSetsStream final : public Stream {

@@ -2,6 +2,7 @@
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/spool.h"
 #include "conventions/source_convention.h"
+#include "conventions/table_access.h"
 #include "core/error.h"
 #include "optimizer/metadata/metadata.h"
 
@@ -16,7 +17,7 @@ class ConverterStream final : public Stream {
         source_(source_convention(*converter.input.traits().convention)),
         pick_(converter.fetched.list(), wanted) {
     // A join that opens its input again and again has no keys here, since the rows are read only once.
-    for (const KeyFilter* filter : find_in_source<KeyFilter>(converter.input)) {
+    for (const KeyFilter* filter : awaited_keys(converter.input)) {
       if (execution.shipped_keys.contains(filter->condition))
         cargo_.keys.emplace_back(filter, execution.shipped_keys.at(filter->condition));
     }
@@ -37,9 +38,10 @@ class ConverterStream final : public Stream {
  private:
   StreamPtr read() {
     ReadRequest request = source_.request(converter_, execution_.columns);
+    request.expected_rows = execution_.expected_rows.at(&converter_);
     SourceReader::LateStatements late;
     if (execution_.defers_reads) late = [sql = request.sql] { return std::vector{sql}; };
-    if (!find_in_source<KeyFilter>(converter_.input).empty() || !to_ship_.empty())
+    if (has_cargo(converter_))
       late = [this] {
         load_shipments();  // Another shipment may need these rows before their turn.
         return source_.statements(converter_, execution_.columns, cargo_);
@@ -87,7 +89,9 @@ class ConverterStream final : public Stream {
 };
 
 Cost converter_cost(const Converter& converter, double rows, Metadata& metadata) {
-  return costs::round_trip + rows * (costs::fetch_row + costs::fetch_byte * metadata.row_bytes(converter.fetched));
+  const SourceSpeeds& speeds = source_convention(*converter.input.traits().convention).speeds();
+  return cost_of_reading(converter.input, speeds, metadata) + costs::round_trip +
+         rows * (costs::fetch_row + costs::fetch_byte * metadata.row_bytes(converter.fetched));
 }
 
 }  // namespace

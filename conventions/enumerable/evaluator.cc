@@ -1,6 +1,7 @@
 #include "conventions/enumerable/evaluator.h"
 
 #include "conventions/enumerable/subquery_runner.h"
+#include "core/functions/registry.h"
 #include "core/lists.h"
 #include "core/polling.h"
 
@@ -58,6 +59,20 @@ class Patchwork {
 };
 
 }  // namespace
+
+// Subqueries, parameters, the catalog's types and the session's functions all use state that has no lock.
+bool Evaluator::may_share(std::span<const Expr> exprs) {
+  auto is_builtin = [](Expr call) {
+    return call.is_call_to(function_name::cast) || call.is_call_to(function_name::fit) ||
+           std::ranges::count(Functions::builtin().overloads(call.function().name), &call.function(),
+                              &Functions::Overload::function) > 0;
+  };
+  return std::ranges::all_of(exprs, [&](Expr expr) {
+    return !expr.has_subquery() && expr.parameters().empty() && !expr.is_volatile() &&
+           !is_catalog_type(expr.type().id) && (expr.kind() != ExprKind::call || is_builtin(expr)) &&
+           may_share(expr.args());
+  });
+}
 
 Batch Evaluator::evaluate(std::span<const Expr> exprs, const Batch& batch, const Selection& rows) {
   return {rows.size(), map_to_vector(exprs, [&](Expr expr) { return evaluate(expr, batch, rows); })};

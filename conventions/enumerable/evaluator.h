@@ -16,6 +16,10 @@ class Evaluator {
   /// The layout may also name parameters, which then vary from row to row.
   Evaluator(Execution& execution, ColumnList layout) : execution_(execution), layout_(std::move(layout)) {}
 
+  /// Whether other threads may evaluate these meanwhile, each with a twin.
+  static bool may_share(std::span<const Expr> exprs);
+  Evaluator twin() const { return {execution_, layout_}; }
+
   const ColumnList& layout() const { return layout_; }
   Column evaluate(Expr expr, const Batch& batch) { return evaluate(expr, batch, Selection::range(0, batch.rows)); }
   /// A column for each expression, with a value for each of `rows`.

@@ -11,7 +11,30 @@
 namespace tufa {
 namespace {
 
-/// Stands between any two operators, so that each loop that pulls batches can be cancelled.
+/// Lets threads take turns at a stream that cannot fork.
+class SharedStream final : public Stream {
+ public:
+  explicit SharedStream(StreamPtr input) { shared_->input = std::move(input); }
+
+  std::optional<Batch> next() override {
+    const std::scoped_lock lock(shared_->mutex);
+    if (std::exchange(shared_->is_over, true)) return std::nullopt;  // It stays so if the input throws.
+    std::optional<Batch> batch = shared_->input->next();
+    shared_->is_over = !batch;
+    return batch;
+  }
+  StreamPtr fork() override { return std::make_unique<SharedStream>(*this); }
+
+ private:
+  struct Shared {
+    std::mutex mutex;
+    StreamPtr input;
+    bool is_over = false;
+  };
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+};
+
+/// Stands between any two operators, so that each loop that pulls batches can be cancelled. It can always fork.
 class Checkpoint final : public Stream {
  public:
   Checkpoint(StreamPtr input, const Cancellation& cancellation)
@@ -19,14 +42,28 @@ class Checkpoint final : public Stream {
 
   std::optional<Batch> next() override {
     cancellation_.check();
-    std::optional<Batch> batch = input_ != nullptr ? input_->next() : std::nullopt;
-    if (!batch) input_.reset();  // Frees its memory now, not when the query ends.
+    std::optional<Batch> batch = has_ended_ ? std::nullopt : input_->next();
+    has_ended_ = !batch;
+    if (has_ended_ && !has_twins_) input_.reset();  // Frees its memory now, not when the query ends.
     return batch;
+  }
+
+  StreamPtr fork() override {
+    auto twin = std::make_unique<Checkpoint>(has_ended_ ? nullptr : input_->fork(), cancellation_);
+    twin->has_ended_ = has_ended_;
+    if (!has_ended_ && twin->input_ == nullptr) {
+      input_ = std::make_unique<SharedStream>(std::move(input_));
+      twin->input_ = input_->fork();
+    }
+    has_twins_ = true;
+    return twin;
   }
 
  private:
   StreamPtr input_;
   const Cancellation& cancellation_;
+  bool has_ended_ = false;
+  bool has_twins_ = false;  // They may use what the input holds.
 };
 
 void spool_fixed_parts(Execution& execution, Rel rel, bool is_repeated) {
@@ -43,26 +80,27 @@ void spool_fixed_parts(Execution& execution, Rel rel, bool is_repeated) {
   if (is_fixed) execution.fixed_parts.emplace(rel, std::make_shared<Spool>(execution, rel, rel.columns().list()));
 }
 
-using ConvertersBySource = std::unordered_map<const Convention*, std::vector<const Converter*>>;
+/// Each with the rows that are expected of it.
+using Reads = std::vector<std::pair<const Converter*, double>>;
 
-// Rows that are read once for two uses have to be held, so they must be known to be few enough.
-void find_small_reads(Rel rel, const Estimate& estimate, ConvertersBySource& found) {
-  constexpr double most_values = 2e6;
-  for (size_t i = 0; i < rel.inputs().size(); ++i) find_small_reads(rel.inputs()[i], estimate.inputs[i], found);
-  const auto* converter = rel.as<Converter>();
-  if (converter == nullptr || estimate.rows * static_cast<double>(rel.columns().list().size()) > most_values) return;
-  const bool is_fixed =
-      find_in_source<KeyFilter>(converter->input).empty() && find_in_source<Shipment>(converter->input).empty();
-  if (is_fixed && std::ranges::all_of(tables_read_by(converter->input),
-                                      [](const TablePtr& table) { return table->rows.has_value(); })) {
-    found[converter->input.traits().convention].push_back(converter);
-  }
+void find_reads(Rel rel, const Estimate& estimate, Reads& found) {
+  for (size_t i = 0; i < rel.inputs().size(); ++i) find_reads(rel.inputs()[i], estimate.inputs[i], found);
+  if (const auto* converter = rel.as<Converter>()) found.emplace_back(converter, estimate.rows);
 }
 
-void find_repeated_reads(Execution& execution, const Plan& plan) {
-  ConvertersBySource converters;
-  find_small_reads(plan.rel, plan.estimate, converters);
-  for (const SubqueryPlan& each : plan.subqueries) find_small_reads(each.rel, each.estimate, converters);
+// Rows that are read once for two uses have to be held, so they must be known to be few enough.
+bool may_be_shared(const Converter& converter, double rows) {
+  constexpr double most_values = 2e6;
+  return rows * static_cast<double>(converter.fetched.list().size()) <= most_values && !has_cargo(converter) &&
+         std::ranges::all_of(tables_read_by(converter.input),
+                             [](const TablePtr& table) { return table->rows.has_value(); });
+}
+
+void find_repeated_reads(Execution& execution, const Reads& reads) {
+  std::unordered_map<const Convention*, std::vector<const Converter*>> converters;
+  for (const auto& [converter, rows] : reads) {
+    if (may_be_shared(*converter, rows)) converters[converter->input.traits().convention].push_back(converter);
+  }
   for (const auto& [source, of_source] : converters) {
     if (of_source.size() == 1) continue;
     std::map<std::pair<std::string, std::vector<std::pair<TypeId, const TableColumn*>>>, const Converter*> first_to_ask;
@@ -84,7 +122,11 @@ void find_repeated_reads(Execution& execution, const Plan& plan) {
 
 // A source's reads run in the order that they are asked for, and those of subqueries are held in memory anyway.
 StreamPtr Execution::start(const Plan& plan, const ColumnList& wanted) {
-  find_repeated_reads(*this, plan);
+  Reads reads;
+  find_reads(plan.rel, plan.estimate, reads);
+  for (const SubqueryPlan& each : plan.subqueries) find_reads(each.rel, each.estimate, reads);
+  expected_rows.insert(reads.begin(), reads.end());
+  find_repeated_reads(*this, reads);
   for (const SubqueryPlan& each : plan.subqueries) subquery_plans.emplace(each.subquery, each.rel);
   for (const SubqueryPlan& each : plan.subqueries) {
     // The search for one row can be long, and no row may come to ask for it.

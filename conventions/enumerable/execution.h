@@ -20,6 +20,7 @@ struct Execution {
   Cancellation cancellation;
   std::shared_ptr<MemoryPool> memory;
   SourceReader& sources;
+  size_t threads = 1;  // That one operator may use.
 
   std::unordered_map<const Subquery*, Rel> subquery_plans;
   std::unordered_map<ColumnId, Value> parameters;
@@ -31,6 +32,7 @@ struct Execution {
 
   /// The converters whose statements are the same as another's, each with the rows that they all read.
   std::unordered_map<const Converter*, std::shared_ptr<std::weak_ptr<Spool>>> repeated_reads;
+  std::unordered_map<const Converter*, double> expected_rows;
   bool defers_reads = false;  // Those that are asked for now wait until they are pulled from.
   /// For each converter that has shipments, and is still there: what loads them.
   std::vector<std::weak_ptr<std::function<void()>>> loaders;

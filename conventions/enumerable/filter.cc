@@ -25,6 +25,16 @@ class FilterStream final : public Stream {
         input_(open_with_keys(execution, filter.input, evaluator_.layout(), shipped, keys_)) {}
   FilterStream(Execution& execution, const ShippingFilter& filter, const ColumnList& wanted)
       : FilterStream(execution, filter, wanted, filter.shipped) {}
+  FilterStream(const FilterStream& original, StreamPtr input)
+      : filter_(original.filter_),
+        evaluator_(original.evaluator_.twin()),
+        pick_(original.pick_),
+        input_(std::move(input)) {}
+
+  StreamPtr fork() override {
+    const bool may_fork = keys_.empty() && Evaluator::may_share(filter_.where);
+    return may_fork ? std::make_unique<FilterStream>(*this, input_->fork()) : nullptr;
+  }
 
   std::optional<Batch> next() override {
     for (const std::shared_ptr<ShippedKeys>& keys : std::exchange(keys_, {})) keys->add(evaluator_, Batch{1});

@@ -1,5 +1,7 @@
 #include "conventions/enumerable/hash_grouping.h"
 
+#include "core/lists.h"
+
 namespace tufa {
 
 HashGrouping::HashGrouping(Execution& execution, Evaluator& evaluator, ColumnList keys,
@@ -25,19 +27,41 @@ void HashGrouping::add(const Batch& batch) {
       waiting_.emplace(execution_.memory, execution_.types_of(evaluator_.layout()), depth_);
     return;
   }
-  std::vector<uint32_t> groups = groups_.find(keys);
-  std::vector<uint32_t> known;
-  std::vector<uint32_t> others;
-  for (uint32_t row = 0; row < batch.rows; ++row) (groups[row] == KeyTable::absent ? others : known).push_back(row);
-  std::erase(groups, KeyTable::absent);
-  calls_->add(evaluator_, batch.select(Selection(std::move(known))), Selection(std::move(groups)), groups_.size());
+  const Selection later(add_known(evaluator_, batch, *calls_));
   memory_.resize(groups_.heap_bytes() + calls_->heap_bytes());
-  const Selection later(std::move(others));
   waiting_->add(batch.select(later), keys.select(later));
 }
 
+std::vector<uint32_t> HashGrouping::add_known(Evaluator& evaluator, const Batch& batch, RunningCalls& calls) const {
+  std::vector<uint32_t> groups = keys_.empty() ? std::vector<uint32_t>(batch.rows) : groups_.find(pick_keys_(batch));
+  std::vector<uint32_t> known;
+  std::vector<uint32_t> others;
+  if (!contains(groups, KeyTable::absent)) {
+    calls.add(evaluator, batch, Selection(std::move(groups)), groups_.size());
+    return others;
+  }
+  others.reserve(batch.rows);
+  for (uint32_t row = 0; row < batch.rows; ++row) (groups[row] == KeyTable::absent ? others : known).push_back(row);
+  std::erase(groups, KeyTable::absent);
+  if (!known.empty())
+    calls.add(evaluator, batch.select(Selection(std::move(known))), Selection(std::move(groups)), groups_.size());
+  return others;
+}
+
 std::optional<Batch> HashGrouping::next() {
-  if (position_ >= groups_.size()) return waiting_ ? next_from_disk() : std::nullopt;
+  std::optional<Batch> batch = next_from_memory();
+  return batch || !waiting_ ? batch : next_from_disk();
+}
+
+std::optional<Batch> HashGrouping::next_from_memory() {
+  if (position_ >= groups_.size()) {
+    if (!calls_) return std::nullopt;
+    calls_.reset();
+    groups_ = KeyTable({});
+    memory_.resize(0);
+    if (waiting_) waiting_->flush();
+    return std::nullopt;
+  }
   Batch batch = groups_.keys(position_, std::min(max_batch_rows, groups_.size() - position_));
   calls_->finish(std::exchange(position_, position_ + batch.rows), groups_.size(), batch);
   memory_.resize(groups_.heap_bytes() + calls_->heap_bytes());
@@ -45,12 +69,6 @@ std::optional<Batch> HashGrouping::next() {
 }
 
 std::optional<Batch> HashGrouping::next_from_disk() {
-  if (calls_) {
-    calls_.reset();
-    groups_ = KeyTable({});
-    memory_.resize(0);
-    waiting_->flush();
-  }
   for (;;) {
     if (std::optional<Batch> batch = of_part_ != nullptr ? of_part_->next() : std::nullopt) return batch;
     of_part_.reset();

@@ -17,6 +17,14 @@ class HashGrouping {
   void add(const Batch& batch);
   /// Nothing may be added once this has been called.
   std::optional<Batch> next();
+  /// The same, but it leaves the groups on disk for `next`.
+  std::optional<Batch> next_from_memory();
+
+  bool has_spilled() const { return waiting_.has_value(); }
+  /// Adds the rows of the groups that it has so far to `calls`, and not to itself. Returns the other rows. Several
+  /// threads may call this at once.
+  std::vector<uint32_t> add_known(Evaluator& evaluator, const Batch& batch, RunningCalls& calls) const;
+  void merge(RunningCalls& calls) { calls_->merge(calls, groups_.size()); }
 
  private:
   std::optional<Batch> next_from_disk();

@@ -1,6 +1,7 @@
 #include "conventions/enumerable/hash_join_stream.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "conventions/enumerable/shipped_keys.h"
 #include "core/error.h"
@@ -20,6 +21,10 @@ std::optional<Batch> HashJoinStream::next() {
   std::optional<Batch> batch = in_left_order_->next();
   if (batch) batch->columns.pop_back();
   return batch;
+}
+
+StreamPtr HashJoinStream::fork() {
+  return may_fork() && !right_parts_ && !key_error_ ? std::make_unique<HashJoinStream>(*this, left_->fork()) : nullptr;
 }
 
 bool HashJoinStream::start() {
@@ -51,7 +56,7 @@ std::optional<bool> HashJoinStream::start_again() {
 
 std::vector<uint32_t> HashJoinStream::find_buckets(const Batch& keys) {
   if (key_error_) std::rethrow_exception(key_error_);
-  return keys_.find(keys);
+  return held_keys_.find(keys);
 }
 
 std::optional<Batch> HashJoinStream::try_right_keys(const Batch& batch) try {
@@ -70,6 +75,10 @@ bool HashJoinStream::hold(const Batch& batch) {
 }
 
 void HashJoinStream::index_buckets() {
+  if (std::ranges::equal(bucket_of_row_, std::views::iota(size_t{0}, right_rows_.size()))) {
+    bucket_of_row_ = std::vector<uint32_t>();
+    return memory_.resize(held_bytes_);
+  }
   bucket_starts_.assign(keys_.size() + 1, 0);
   for (uint32_t bucket : bucket_of_row_) ++bucket_starts_[bucket + 1];
   std::partial_sum(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin());

@@ -16,8 +16,11 @@ class HashJoinStream final : public JoinStream {
  public:
   HashJoinStream(Execution& execution, const PhysicalJoin& join, const ColumnList& wanted)
       : JoinStream(execution, join, wanted), wanted_types_(execution.types_of(wanted)), keys_(key_types()) {}
+  HashJoinStream(const HashJoinStream& original, StreamPtr left)
+      : JoinStream(original, std::move(left)), keys_({}), held_keys_(original.held_keys_) {}
 
   std::optional<Batch> next() override;
+  StreamPtr fork() override;
 
  private:
   bool start() override;
@@ -35,6 +38,7 @@ class HashJoinStream final : public JoinStream {
 
   std::vector<TypeId> wanted_types_;
   KeyTable keys_;
+  const KeyTable& held_keys_ = keys_;  // In a twin, the original's.
   std::vector<uint32_t> bucket_of_row_;
   size_t held_bytes_ = 0;
   std::exception_ptr key_error_;  // Counts only if there is a left row, without which no key would be needed.

@@ -33,6 +33,24 @@ JoinStream::JoinStream(Execution& execution, const PhysicalJoin& join, const Col
   left_ = open_with_keys(execution, join.left, left_evaluator_.layout(), join.shipped, shipped_);
 }
 
+JoinStream::JoinStream(const JoinStream& original, StreamPtr left)
+    : execution_(original.execution_),
+      join_(original.join_),
+      holder_(original.holder_),
+      right_rows_(original.right_rows_),
+      memory_(execution_.memory, "a join"),
+      right_evaluator_(original.right_evaluator_.twin()),
+      left_evaluator_(original.left_evaluator_.twin()),
+      left_(std::move(left)),
+      pair_evaluator_(original.pair_evaluator_.twin()),
+      pick_(original.pick_),
+      can_match_(true) {}
+
+bool JoinStream::may_fork() const {
+  return can_match_ == true && join_.right_alone == Alone::none && Evaluator::may_share(join_.left_keys) &&
+         Evaluator::may_share(join_.residual);
+}
+
 Batch JoinStream::right_keys_of(const Batch& batch) {
   return right_evaluator_.evaluate(join_.right_keys, batch, Selection::range(0, batch.rows));
 }
@@ -102,7 +120,23 @@ JoinStream::Probe JoinStream::start_probe(Batch batch) {
   return probe;
 }
 
-Batch JoinStream::next_matches(Probe& probe) {
+JoinStream::Pairs JoinStream::pair_with_single_rows(Probe& probe) {
+  std::vector<uint32_t> left_rows(probe.batch.rows);
+  std::vector<uint32_t> right_rows = std::move(probe.buckets);
+  size_t count = 0;
+  for (size_t row = 0; row < right_rows.size(); ++row) {
+    const uint32_t match = right_rows[row];
+    left_rows[count] = row;
+    right_rows[count] = match;
+    count += match != KeyTable::absent ? 1 : 0;
+  }
+  left_rows.resize(count);
+  right_rows.resize(count);
+  probe.row = probe.batch.rows;
+  return {std::move(left_rows), std::move(right_rows)};
+}
+
+JoinStream::Pairs JoinStream::pair_with_buckets(Probe& probe) const {
   const bool one_match_will_do = !join_.gives_pairs && join_.right_alone == Alone::none;
   const bool marks_whole_buckets = !join_.gives_pairs && join_.right_alone != Alone::none && join_.residual.empty();
   std::vector<uint32_t> left_rows;
@@ -112,20 +146,26 @@ Batch JoinStream::next_matches(Probe& probe) {
   for (; probe.row < probe.batch.rows; ++probe.row, probe.within_bucket = 0) {
     uint32_t bucket = probe.buckets[probe.row];
     if (bucket == KeyTable::absent) continue;
-    size_t place = bucket_starts_[bucket] + probe.within_bucket;
-    const size_t end = bucket_starts_[bucket + 1];
+    size_t place = holder_.bucket_starts_[bucket] + probe.within_bucket;
+    const size_t end = holder_.bucket_starts_[bucket + 1];
     if (one_match_will_do && join_.residual.empty()) probe.matched[probe.row] = place < end;
     if ((one_match_will_do && probe.matched[probe.row]) ||
         (marks_whole_buckets && right_matched_[rows_by_bucket_[end - 1]]))
       continue;
     for (; place < end && left_rows.size() < max_batch_rows; ++place, ++probe.within_bucket) {
       left_rows.push_back(probe.row);
-      right_rows.push_back(rows_by_bucket_[place]);
+      right_rows.push_back(holder_.rows_by_bucket_[place]);
     }
     if (place < end) break;
   }
+  return {std::move(left_rows), std::move(right_rows)};
+}
 
-  Selection left(std::move(left_rows));
+Batch JoinStream::next_matches(Probe& probe) {
+  const bool are_single = holder_.bucket_starts_.empty();
+  auto [left_rows, right_rows] = are_single ? pair_with_single_rows(probe) : pair_with_buckets(probe);
+  const bool all_match = are_single && left_rows.size() == probe.batch.rows;
+  const Selection left = all_match ? Selection::range(0, left_rows.size()) : Selection(std::move(left_rows));
   Selection right(std::move(right_rows));
   Batch pairs = side_by_side(probe.batch.select(left), right_rows_.select(right));
   Selection passed = pair_evaluator_.rows_that_pass(join_.residual, pairs);

@@ -14,6 +14,10 @@ class JoinStream : public Stream {
 
  protected:
   JoinStream(Execution& execution, const PhysicalJoin& join, const ColumnList& wanted);
+  /// A twin, which pairs the rows of its own left input with those that the original holds.
+  JoinStream(const JoinStream& original, StreamPtr left);
+  /// Whether the right rows are all there, and pairing changes nothing about them.
+  bool may_fork() const;
 
   /// Called before anything else. Returns false if no left row can match.
   virtual bool start() { return true; }
@@ -29,9 +33,11 @@ class JoinStream : public Stream {
 
   Execution& execution_;
   const PhysicalJoin& join_;
-  StreamPtr right_;  // Before the left, since it is read first.
+  const JoinStream& holder_ = *this;  // Of the right rows.
+  StreamPtr right_;                   // Before the left, since it is read first.
   std::vector<TypeId> right_types_;
   RowBuffer right_rows_;
+  // These two are empty where each right row is a bucket of its own.
   std::vector<uint32_t> rows_by_bucket_;
   std::vector<uint32_t> bucket_starts_;  // And the end of the last.
   Reservation memory_;
@@ -60,6 +66,10 @@ class JoinStream : public Stream {
   void begin_pass(bool can_match);
   Probe start_probe(Batch batch);
   Batch finish_probe(const Probe& probe);
+  /// The left and the right rows of up to a batch of pairs with equal keys.
+  using Pairs = std::array<std::vector<uint32_t>, 2>;
+  static Pairs pair_with_single_rows(Probe& probe);
+  Pairs pair_with_buckets(Probe& probe) const;
   Batch next_matches(Probe& probe);
   Batch next_right_rows_alone();
 

@@ -17,7 +17,7 @@ Cost holding_cost(const PhysicalJoin& join, Metadata& metadata) {
 }
 
 Cost hash_join_cost(const HashJoin& join, double rows, Metadata& metadata) {
-  const double keys = join.shipped.empty() ? 0 : std::min<double>(metadata.rows(join.right), ShippedKeys::most_listed);
+  const double keys = join.shipped.empty() ? 0 : std::min<double>(metadata.rows(join.right), ShippedKeys::most_planned);
   return holding_cost(join, metadata) + keys * costs::ship_key + metadata.rows(join.left) * costs::probe_row +
          rows * costs::evaluate_row;
 }

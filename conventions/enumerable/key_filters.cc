@@ -29,13 +29,13 @@ double expected_share(Metadata& metadata, const PhysicalJoin& join, Expr conditi
   };
   const double keys = std::min(held, values_of(join.right, condition[1]).value_or(held));
   const std::optional<double> values = values_of(join.left, condition[0]);
-  const double share = keys > ShippedKeys::most_listed || !ordered_column(condition[0]) ? 1
-                       : values                                                         ? keys / *values
-                                                                                        : matches;
+  const double share = keys > ShippedKeys::most_planned || !ordered_column(condition[0]) ? 1
+                       : values                                                          ? keys / *values
+                                                                                         : matches;
   // There may be far fewer keys than expected, or more values. Waiting to see costs little beside a large read.
   constexpr double large_read = 2000;
   const double streamed = metadata.rows(join.left);
-  const bool is_doubtful = has_filter(join.right) || (!values && keys <= ShippedKeys::most_listed);
+  const bool is_doubtful = has_filter(join.right) || (!values && keys <= ShippedKeys::most_planned);
   return is_doubtful && streamed >= std::min(large_read, 10 * held) ? std::min(share, largest_share) : share;
 }
 
@@ -103,7 +103,7 @@ std::optional<Expr> as_key_condition(Builder& b, Expr condition, Rel input) {
 
 bool add_key_filters(Match& match, PhysicalJoin& join) {
   constexpr size_t most_filters = 3;
-  if (join.left_alone == Alone::unmatched || match.metadata.least_cost(join.left) < costs::worth_shipping_to)
+  if (join.left_alone == Alone::unmatched || match.metadata.table_rows(join.left) < costs::rows_worth_shipping_to)
     return false;
   const PhysicalJoin plain = join;
   for (Expr each : plain.residual) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <limits>
-
-#include "core/batch.h"
+#include "conventions/enumerable/dense_keys.h"
 
 namespace tufa {
 
@@ -10,7 +8,7 @@ namespace tufa {
 /// that types are looked at once for each column and not for each row.
 class KeyTable {
  public:
-  static constexpr uint32_t absent = std::numeric_limits<uint32_t>::max();
+  static constexpr uint32_t absent = DenseKeys::absent;
 
   explicit KeyTable(std::span<const TypeId> types);
 
@@ -31,11 +29,14 @@ class KeyTable {
 
   template <class OnAbsent, class AfterRound>
   std::vector<uint32_t> probe(const Batch& keys, OnAbsent on_absent, AfterRound after_round) const;
-  void make_room(size_t key_count);
+  void make_room(const Batch& keys);
+  void rehash(size_t key_count);
+  void store(const Batch& keys, std::vector<uint32_t> rows, std::vector<uint32_t>* new_rows);
 
   std::vector<std::shared_ptr<Vector>> keys_;
-  std::vector<Slot> slots_{16};
   size_t size_ = 0;
+  std::optional<DenseKeys> dense_;  // While the keys are single integers, none of them NULL.
+  std::vector<Slot> slots_{16};     // Empty while `dense_` serves.
 };
 
 }  // namespace tufa

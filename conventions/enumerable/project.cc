@@ -15,6 +15,16 @@ class ProjectStream final : public Stream {
                                   .list()),
         pick_(with_computed(evaluator_.layout()), wanted),
         input_(execution.open(project.input, evaluator_.layout())) {}
+  ProjectStream(const ProjectStream& original, StreamPtr input)
+      : project_(original.project_),
+        evaluator_(original.evaluator_.twin()),
+        pick_(original.pick_),
+        input_(std::move(input)) {}
+
+  StreamPtr fork() override {
+    const bool may_fork = Evaluator::may_share(map_to_vector(project_.computed, &Assignment::value));
+    return may_fork ? std::make_unique<ProjectStream>(*this, input_->fork()) : nullptr;
+  }
 
   std::optional<Batch> next() override {
     std::optional<Batch> batch = input_->next();

@@ -38,36 +38,12 @@ std::weak_ordering RowOrder::compare(const RowBuffer& rows, size_t a, size_t b) 
   return std::weak_ordering::equivalent;
 }
 
-// Most comparisons are settled by a number made from the first key, and never touch the values.
-std::vector<uint32_t> RowOrder::first_rows(const RowBuffer& rows, size_t count,
-                                           const Cancellation& cancellation) const {
-  struct Entry {
-    uint64_t prefix;
-    uint32_t row;
-  };
-  std::vector<Entry> entries;
-  entries.reserve(rows.size());
-  const Key& first = keys_[0];
-  const Vector& leading = rows.column(first.position);
-  for (uint32_t row = 0; uint64_t prefix : order_prefixes(leading)) {
-    uint64_t for_null = first.how.nulls_first ? 0 : ~uint64_t{0};
-    entries.push_back({leading.is_null(row) ? for_null : first.how.descending ? ~prefix : prefix, row});
-    ++row;
+Selection RowOrder::rows_before(const Batch& batch, const Batch& bound) const {
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < batch.rows; ++row) {
+    if (compare(batch, row, bound, 0) < 0) rows.push_back(row);
   }
-
-  uint16_t until_check = 0;
-  auto before = [&](Entry a, Entry b) {
-    if (--until_check == 0) cancellation.check();
-    if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    const auto order = compare(rows, a.row, b.row);
-    return order != 0 ? order < 0 : a.row < b.row;
-  };
-  if (count < entries.size()) {
-    std::ranges::nth_element(entries, entries.begin() + static_cast<ptrdiff_t>(count), before);
-    entries.resize(count);
-  }
-  std::ranges::sort(entries, before);
-  return map_to_vector(entries, &Entry::row);
+  return Selection(std::move(rows));
 }
 
 }  // namespace tufa

@@ -27,11 +27,9 @@ class RowOrder {
 
   std::weak_ordering compare(const Batch& a, size_t row_of_a, const Batch& b, size_t row_of_b) const;
   std::weak_ordering compare(const RowBuffer& rows, size_t a, size_t b) const;
-
-  /// The numbers of the buffer's first `count` rows in this order. Rows that tie stay as they came.
-  std::vector<uint32_t> first_rows(const RowBuffer& rows, size_t count, const Cancellation& cancellation) const;
-  /// What `first_rows` needs for each row of the buffer while it works.
-  static constexpr size_t scratch_bytes_per_row = 28;
+  /// Those of the batch that come before the one row of `bound`.
+  Selection rows_before(const Batch& batch, const Batch& bound) const;
+  std::span<const Key> keys() const { return keys_; }
 
  private:
   std::vector<Key> keys_;

@@ -61,6 +61,23 @@ void RunningCalls::add(Evaluator& evaluator, const Batch& batch, const Selection
   }
 }
 
+bool RunningCalls::can_merge(std::span<const AggregateCall> calls) {
+  return std::ranges::all_of(calls, [](const AggregateCall& call) {
+    const Function& function = *call.function;
+    const bool rounds = float_types.contains(function.result) && function.name != "min" && function.name != "max";
+    return function.merges && !rounds && !call.distinct && call.order.empty();
+  });
+}
+
+void RunningCalls::merge(RunningCalls& other, size_t group_count) {
+  for (size_t i = 0; i < running_.size(); ++i) {
+    Accumulator& own = *running_[i].accumulator;
+    Accumulator& added = *other.running_[i].accumulator;
+    added.resize(group_count);
+    for (size_t group = 0; group < group_count; ++group) own.merge(group, added, group);
+  }
+}
+
 // For DISTINCT they are sorted by all that they have, so that repeats become neighbours.
 void RunningCalls::hold(Running& running, const Batch& rows) const {
   if (running.held == nullptr) {

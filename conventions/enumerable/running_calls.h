@@ -13,6 +13,9 @@ class RunningCalls {
 
   /// Adds row `i` of the batch to group `groups[i]`.
   void add(Evaluator& evaluator, const Batch& batch, const Selection& groups, size_t group_count);
+  /// Whether the results are the same however the rows are shared out among several of these, which are then merged.
+  static bool can_merge(std::span<const AggregateCall> calls);
+  void merge(RunningCalls& other, size_t group_count);
   /// Adds a column for each call to `out`, whose rows are the groups from `first_group` on. No rows may be added later.
   void finish(size_t first_group, size_t group_count, Batch& out);
   /// Of the groups' own states. It reserves the rest of its memory itself.

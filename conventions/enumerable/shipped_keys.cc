@@ -13,6 +13,7 @@ ShippedKeys::ShippedKeys(Execution& execution, Expr condition) : condition_(cond
 
 // An error here is left for the join to meet, if it does.
 void ShippedKeys::add(Evaluator& evaluator, const Batch& held) try {
+  constexpr size_t most_listed = 500'000;
   constexpr size_t most_listed_bytes = size_t{16} << 20;
   const Column values = evaluator.evaluate(condition_[1], held);
   widen_bounds(values, held.rows);
@@ -58,6 +59,21 @@ Expr ShippedKeys::list(Expr subject, size_t first, size_t count) {
   }
   const Expr test = items.size() > 1 ? b_.special_form(ExprKind::in_list, TypeId::boolean, items) : b_.boolean(false);
   return or_null(test, subject, items.size() <= count);
+}
+
+std::optional<std::vector<int64_t>> ShippedKeys::integers() const {
+  const TypeId type = condition_[1].type().id;
+  if (!distinct_ || !integer_types.contains(type) || (has_null_ && !condition_.is_call_to("="))) return std::nullopt;
+  const Vector& keys = *distinct_->keys(0, 0).columns[0].vector;
+  std::vector<int64_t> found;
+  for (size_t i = 0; i < distinct_->size(); ++i) {
+    if (!keys.is_null(i))
+      found.push_back(type == TypeId::int8   ? keys.get<int64_t>(i)
+                      : type == TypeId::int4 ? keys.get<int32_t>(i)
+                                             : keys.get<int16_t>(i));
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 Expr ShippedKeys::bounds(Expr subject) {

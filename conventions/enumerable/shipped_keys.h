@@ -9,7 +9,7 @@ namespace tufa {
 /// What the held input of a join has for one condition, as tests that the source of the other input can apply.
 class ShippedKeys {
  public:
-  static constexpr size_t most_listed = 100'000;
+  static constexpr size_t most_planned = 100'000;  // No plan counts on listing more.
 
   /// `condition` compares an expression of the other input, on its left, with one of the held input.
   ShippedKeys(Execution& execution, Expr condition);
@@ -20,6 +20,8 @@ class ShippedKeys {
   std::optional<size_t> count() const { return distinct_ ? std::optional(distinct_->size()) : std::nullopt; }
   /// Whether the subject matches one of some of them.
   Expr list(Expr subject, size_t first, size_t count);
+  /// All of them in order, if they are integers and NULL matches nothing.
+  std::optional<std::vector<int64_t>> integers() const;
   /// Whether it is in the range of all of them.
   Expr bounds(Expr subject);
 

@@ -1,6 +1,7 @@
 #include "conventions/enumerable/sorter.h"
 
 #include "conventions/enumerable/merged_rows.h"
+#include "conventions/enumerable/prefix_sort.h"
 #include "core/lists.h"
 
 namespace tufa {
@@ -12,7 +13,7 @@ constexpr size_t most_runs_at_once = 32;
 
 Sorter::Sorter(const Execution& execution, RowOrder order, std::vector<TypeId> types, const char* purpose,
                size_t most_rows)
-    : cancellation_(execution.cancellation),
+    : execution_(execution),
       order_(std::move(order)),
       types_(std::move(types)),
       most_rows_(most_rows),
@@ -20,12 +21,12 @@ Sorter::Sorter(const Execution& execution, RowOrder order, std::vector<TypeId> t
       memory_(execution.memory, purpose) {}
 
 void Sorter::add(const Batch& batch) {
-  rows_.append(batch);
+  rows_.append(last_kept_ ? batch.select(order_.rows_before(batch, *last_kept_)) : batch);
   if (rows_.size() / 2 >= std::max(most_rows_, max_batch_rows)) drop_rows_past_the_end();
-  if (!memory_.hold_growing(rows_.heap_bytes() + rows_.size() * RowOrder::scratch_bytes_per_row)) write_run();
+  if (!memory_.hold_growing(rows_.heap_bytes() + rows_.size() * sorting_bytes_per_row)) write_run();
 }
 
-void Sorter::sort_in_memory() { sorted_ = order_.first_rows(rows_, most_rows_, cancellation_); }
+void Sorter::sort_in_memory() { sorted_ = first_rows(execution_, rows_, order_, most_rows_); }
 
 Batch Sorter::sorted_batch(size_t first) const {
   std::span rows = std::span(sorted_).subspan(first, std::min(max_batch_rows, sorted_.size() - first));
@@ -37,6 +38,7 @@ void Sorter::drop_rows_past_the_end() {
   RowBuffer kept(types_);
   while (kept.size() < sorted_.size()) kept.append(sorted_batch(kept.size()));
   rows_ = std::move(kept);
+  if (rows_.size() > 0) last_kept_ = rows_.select(Selection::range(rows_.size() - 1, 1)).compacted();
 }
 
 void Sorter::write_run() {
@@ -44,7 +46,7 @@ void Sorter::write_run() {
   sort_in_memory();
   Run& run = runs_.emplace_back();
   for (size_t first = 0; first < sorted_.size(); first += max_batch_rows) {
-    cancellation_.check();
+    execution_.cancellation.check();
     file_->write_pages(sorted_batch(first), run);
   }
   rows_ = RowBuffer(types_);
@@ -72,7 +74,7 @@ void Sorter::finish() {
     std::vector<Run> longer;
     for (size_t first = 0; first < runs_.size(); first += at_once) {
       const StreamPtr rows = merge(std::span(runs_).subspan(first, std::min(at_once, runs_.size() - first)));
-      for (longer.emplace_back(); std::optional<Batch> batch = rows->next(); cancellation_.check())
+      for (longer.emplace_back(); std::optional<Batch> batch = rows->next(); execution_.cancellation.check())
         file->write_pages(*batch, longer.back());
     }
     file_ = std::move(file);

@@ -28,12 +28,13 @@ class Sorter {
   StreamPtr merge(std::span<Run> runs) const;
   void finish();
 
-  const Cancellation& cancellation_;
+  const Execution& execution_;
   RowOrder order_;
   std::vector<TypeId> types_;
   size_t most_rows_;
   RowBuffer rows_;
   std::vector<uint32_t> sorted_;
+  std::optional<Batch> last_kept_;  // Once there have been `most_rows_`: a row that is not before it is not needed.
   Reservation memory_;
 
   std::shared_ptr<SpillFile> file_;

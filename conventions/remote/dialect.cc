@@ -3,7 +3,8 @@
 namespace tufa {
 
 bool Call::tests_against_constants() const {
-  return std::ranges::all_of(args.subspan(1), [](const Operand& arg) { return arg.constant != nullptr; });
+  return std::ranges::all_of(args.subspan(1),
+                             [](const Operand& arg) { return arg.constant != nullptr || arg.is_argument; });
 }
 
 std::string Dialect::quote(std::string_view name) const { return enquote(name, '"'); }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "conventions/costs.h"
 #include "optimizer/algebra/expr.h"
 #include "optimizer/algebra/table.h"
 #include "optimizer/algebra/traits.h"
@@ -23,6 +24,7 @@ struct Operand {
   bool may_be_null = true;
   bool is_regrouped = false;     // A column that no longer has its table's collation.
   bool is_shipped = false;       // A column of rows that Tufa has sent.
+  bool is_argument = false;      // A constant that the source is given apart from the text.
   bool is_only_printed = false;  // So a dialect may take it to be well behaved.
 
   /// For an exact number: no value has more digits than these before its point, and all have so many after it.
@@ -39,7 +41,7 @@ struct Call {
   bool can_raise = false;  // In Tufa, whatever its arguments do.
   bool is_in_utc = false;  // The client's session, as the source's is.
 
-  /// Whether all arguments but the first are constants.
+  /// Whether all arguments but the first are constants, whose values may not be known.
   bool tests_against_constants() const;
 };
 
@@ -91,6 +93,12 @@ class Dialect {
   virtual std::span<const Translation> translations() const = 0;
   virtual std::string quote(std::string_view name) const;
   virtual std::optional<std::string> literal(const Value& value) const = 0;
+  /// Whether a statement can have $1, $2 and so on, which then mean what the `literal` of each value would.
+  virtual bool has_parameters() const { return false; }
+  /// For a long list of keys, as `(1,2,3)` would have them between the parentheses: the test whether an integer is one.
+  virtual std::optional<std::string> is_among(const Operand& /*integer*/, std::string_view /*keys*/) const {
+    return std::nullopt;
+  }
   /// The value, as Tufa sees it, of the column that `name` refers to.
   virtual std::optional<std::string> value_of(const TableColumn& column, const std::string& name) const = 0;
   /// False if the column is sure to hold nothing that equals the value.
@@ -123,6 +131,7 @@ class Dialect {
   virtual bool joins_only_by_index() const { return false; }
   /// Whether an index on the first of two things that are equated would serve.
   virtual bool can_look_up(const Operand& /*key*/, const Operand& /*value*/) const { return true; }
+  virtual const SourceSpeeds& speeds() const { return usual_speeds; }
   /// What `TableColumn::native` would be if such a source held a well-behaved column of the type.
   virtual std::any native_column_for(Type type) const = 0;
 };

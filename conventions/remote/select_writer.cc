@@ -108,26 +108,42 @@ Select SelectWriter::write_for(Rel rel, const ColumnSet& selected) {
   return nest(select, rel.columns() | columns_of(rel.traits().order));
 }
 
-std::string SelectWriter::guarded(Expr condition, std::vector<std::string>& guards) {
-  std::string sql = translator_.condition(condition).value().sql;
+Translator::Condition SelectWriter::guarded(Expr condition, std::vector<std::string>& guards) {
+  Translator::Condition sent = translator_.condition(condition).value();
   if (may_fail(condition) && !guards.empty())
-    sql = fmt::format("CASE WHEN {} THEN {} END", join(std::exchange(guards, {}), " AND "), sql);
-  return guards.emplace_back(std::move(sql));
+    sent = {fmt::format("CASE WHEN {} THEN {} END", join(std::exchange(guards, {}), " AND "), sent.sql), sent.fidelity};
+  guards.push_back(sent.sql);
+  return sent;
 }
 
 void SelectWriter::add_filter(Select& select, const Filter& filter) {
   const bool needs_guard = std::ranges::any_of(filter.where, [&](Expr condition) { return may_fail(condition); });
   if (needs_guard && (select.group_by || !select.can_guard)) select = nest(select, filter.columns());
-  for (Expr condition : filter.where)
-    (select.group_by ? select.having : select.where).push_back(guarded(condition, select.guards));
+  // A source tests in the order written, and a recheck costs far more than the tests that may spare it.
+  std::vector<std::string>& tests = select.group_by ? select.having : select.where;
+  std::vector<std::string> rechecks;
+  for (Expr condition : filter.where) {
+    Translator::Condition sent = guarded(condition, select.guards);
+    tests.push_back(std::move(sent.halves ? sent.halves->first : sent.sql));
+    if (sent.halves) rechecks.push_back(std::move(sent.halves->second));
+  }
+  append_all(tests, rechecks);
 }
 
 void SelectWriter::add_key_filter(Select& select, const KeyFilter& filter) {
   if (select.group_by || filter.reads().intersects(raising_)) select = nest(select, filter.columns());
+  auto add = [&](Expr test) {
+    if (std::optional<Translator::Condition> sent = translator_.condition(test)) select.where.push_back(sent->sql);
+  };
+  if (contains(correlated_, &filter)) return add(filter.condition);
   if (filling_ == nullptr) select.where.emplace_back(":keys");
   if (filling_ == nullptr || !filling_->tests.contains(&filter)) return;
-  if (std::optional<Translator::Condition> sent = translator_.condition(filling_->tests.at(&filter)))
-    select.where.push_back(sent->sql);
+  const KeyTest& test = filling_->tests.at(&filter);
+  if (const auto* list = std::get_if<IntegerList>(&test)) {
+    select.where.push_back(dialect_.is_among(translator_.column(list->column).value(), list->keys).value());
+  } else {
+    add(std::get<Expr>(test));
+  }
 }
 
 void SelectWriter::add_project(Select& select, const Project& project) {

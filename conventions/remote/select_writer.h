@@ -64,7 +64,7 @@ class SelectWriter {
   void add_limit(Select& select, const Limit& limit);
 
   bool may_fail(Expr expr) const { return translator_.may_fail(expr) || expr.columns().intersects(raising_); }
-  std::string guarded(Expr condition, std::vector<std::string>& guards);
+  Translator::Condition guarded(Expr condition, std::vector<std::string>& guards);
   std::string order_by(Ordering order) const;
   Select nest(Select inner, ColumnSet outputs);
   Select from_subquery(const std::string& sql, const ColumnList& outputs);
@@ -82,6 +82,7 @@ class SelectWriter {
   const bool qualifies_;  // Whether columns have their tables' aliases.
   /// Whether each derived table gets a limit, which keeps the source from moving a condition that can fail into it.
   const bool fences_;
+  std::vector<const KeyFilter*> correlated_;
   int table_aliases_ = 0;
   std::map<ColumnId, size_t> alias_numbers_;  // In the order of first use, so that like plans have the same text.
   // Of the computed columns whose text is still an expression:

@@ -103,10 +103,13 @@ Select SelectWriter::write_join(const Join& both) {
   if (both.keeps_right() && !dialect_.has_full_join()) return write_full_join_as_union(both);
   const bool pads_right = both.gives_pairs() && both.keeps_left();
   Select select = write_join_input(both, both.left, both.keeps_right());
+  const std::vector<const KeyFilter*> correlated = correlated_keys(both);
+  append_all(correlated_, correlated);
   Select right = write_join_input(both, both.right, pads_right);
+  if (!correlated.empty()) right.from.insert(0, "LATERAL ");
   append_all(select.guards, right.guards);
   select.can_guard &= right.can_guard && both.kind == JoinKind::inner;
-  std::vector<std::string> on = map_to_vector(both.on, [&](Expr each) { return guarded(each, select.guards); });
+  std::vector<std::string> on = map_to_vector(both.on, [&](Expr each) { return guarded(each, select.guards).sql; });
   if (!both.gives_pairs()) {
     append_all(right.where, on);
     select.where.push_back(fmt::format("{}EXISTS ({})", both.kind == JoinKind::anti ? "NOT " : "", right.text("")));

@@ -72,7 +72,7 @@ struct Gathering {
 }  // namespace
 
 std::optional<Rel> gather_in_source(Match& match, const SqlConvention& source, Rel top) {
-  if (match.metadata.least_cost(top) < costs::worth_shipping_to) return std::nullopt;
+  if (match.metadata.table_rows(top) < costs::rows_worth_shipping_to) return std::nullopt;
   const Gathering gathering{match, source};
   const std::optional<Rel> gathered =
       gathering.reads_the_source(top) ? gathering.gather(top, top.columns()) : std::nullopt;

@@ -2,10 +2,12 @@
 
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
+#include "conventions/remote/group_lookups.h"
 #include "conventions/remote/key_batches.h"
 #include "conventions/remote/pushable.h"
 #include "conventions/remote/shipments.h"
 #include "conventions/remote/sql_writer.h"
+#include "conventions/table_access.h"
 #include "optimizer/metadata/metadata.h"
 #include "optimizer/rules/averages.h"
 
@@ -28,6 +30,11 @@ std::optional<Rel> push_if_exact(Match& match, const Op& op) {
   if constexpr (std::same_as<Op, Shipment>) return match.b.implement(op, match.required.unordered(), {&enumerable()});
   if constexpr (std::same_as<Op, Limit>) return push(match, op, op.order);
   return push(match, op);
+}
+
+std::vector<Rel> look_up_groups(Match& match, const Join& join) {
+  return map_to_vector(with_group_lookups(match, translator_for(match), join),
+                       [&](const Join& each) { return push(match, each); });
 }
 
 bool keeps_input_order(Rel physical) {
@@ -82,6 +89,7 @@ Rules SqlConvention::pushdown_rules() const {
       rule("push_project", push_if_exact<Project>, this),
       rule("push_limit", push_if_exact<Limit>, this),
       rule("push_join", push_if_exact<Join>, this),
+      rule("look_up_groups", look_up_groups, this),
       rule("push_aggregate", push_if_exact<Aggregate>, this),
       rule("push_window", push_if_exact<Window>, this),
       rule("push_union", push_if_exact<Union>, this),
@@ -114,8 +122,10 @@ bool SqlConvention::takes_keys(Builder& b, Expr subject) const {
 
 Cost SqlConvention::cost(Rel rel, double rows, Metadata& metadata) const {
   const auto* join = rel.as<Join>();
-  const bool tests_all_pairs = join != nullptr && !has_usable_key(translator(metadata.columns(), true), *join);
-  return SourceConvention::cost(rel, rows, metadata) +
+  if (join == nullptr) return SourceConvention::cost(rel, rows, metadata);
+  const bool tests_all_pairs = !has_usable_key(translator(metadata.columns(), true), *join);
+  return cost_of_joining(*join, speeds(), dialect_.joins_only_by_index(), metadata) +
+         costs::source_discount * rows * costs::evaluate_row +
          (tests_all_pairs ? metadata.rows(join->left) * metadata.rows(join->right) * costs::compare_rows : 0);
 }
 

@@ -28,7 +28,11 @@ class SqlConvention : public SourceConvention {
   bool can_run(Builder& b, Rel rel) const override;
   bool takes_keys(Builder& b, Expr subject) const override;
   bool takes_whole_queries() const override { return dialect_.is_complete() && purpose_ == Purpose::execution; }
+  bool takes_argument(const Value& value) const override {
+    return dialect_.has_parameters() && !value.is_null() && dialect_.literal(value);
+  }
 
+  const SourceSpeeds& speeds() const override { return dialect_.speeds(); }
   Cost cost(Rel rel, double rows, Metadata& metadata) const override;
   ColumnSet needs_for_order(Rel plan) const override { return columns_of(plan.traits().order); }
   std::optional<Rel> pass_down(Match& match, Rel physical) const override;

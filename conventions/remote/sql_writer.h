@@ -5,7 +5,13 @@
 
 namespace tufa {
 
-using KeyTests = std::map<const KeyFilter*, Expr>;
+/// Too many keys to make an expression of each.
+struct IntegerList {
+  ColumnId column;
+  std::string keys;  // Between commas.
+};
+using KeyTest = std::variant<Expr, IntegerList>;
+using KeyTests = std::map<const KeyFilter*, KeyTest>;
 
 /// What stands for a plan's key filters and shipments in one statement. A key filter may be left out.
 struct Filling {

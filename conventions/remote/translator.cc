@@ -156,6 +156,9 @@ std::optional<Operand> Translator::operand(Expr expr) const {
   if (result.constant != nullptr) {
     sql = dialect().literal(*result.constant);
     result.digits = digits_of(*result.constant);
+  } else if (const std::optional<size_t> position = expr.as_argument()) {
+    if (dialect().has_parameters()) sql = fmt::format("${}", *position + 1);
+    result.is_argument = true;
   } else if (std::optional<ColumnId> parameter = expr.as_parameter()) {
     if (texts_.contains(*parameter)) sql = text_of(*parameter);
   } else if (std::optional<std::vector<Operand>> args = may_send(expr) ? operands(expr.args()) : std::nullopt) {
@@ -229,7 +232,7 @@ std::optional<std::vector<Operand>> Translator::possible_matches(Expr expr) cons
 
 std::optional<Translator::Condition> Translator::condition(Expr expr) const {
   if (is_connective(expr) && !may_fail(expr)) return connective(expr);
-  if (expr.args().empty() || is_connective(expr) || expr.as_subquery() != nullptr) {
+  if (expr.args().empty() || is_connective(expr) || expr.as_subquery() != nullptr || expr.as_argument()) {
     std::optional<Operand> whole = operand(expr);
     return whole ? std::optional(Condition{whole->sql, Fidelity::exact}) : std::nullopt;
   }
@@ -241,7 +244,9 @@ std::optional<Translator::Condition> Translator::condition(Expr expr) const {
   std::optional<std::string> loose = exact && expr.columns().intersects(regrouped_)
                                          ? std::nullopt
                                          : translate(function_of(expr), call, Fidelity::superset);
-  if (exact) return Condition{loose && loose != exact ? *loose + " AND " + *exact : *exact, Fidelity::exact};
+  if (exact && loose && loose != exact)
+    return Condition{*loose + " AND " + *exact, Fidelity::exact, {{*loose, *exact}}};
+  if (exact) return Condition{*exact, Fidelity::exact};
   return loose ? std::optional(Condition{*loose, Fidelity::superset}) : unless_ascii(expr);
 }
 

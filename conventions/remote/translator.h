@@ -58,6 +58,8 @@ class Translator {
   struct Condition {
     std::string sql;
     Fidelity fidelity;  // Exact or a superset.
+    /// Where it is an AND of a quick test that may keep extra rows, and an exact one.
+    std::optional<std::pair<std::string, std::string>> halves;
   };
 
   std::optional<Operand> operand(Expr expr) const;

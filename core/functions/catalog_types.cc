@@ -34,8 +34,9 @@ Oid to_oid(Number number) {
 }
 
 template <class Number>
-constexpr auto name_object =
-    [](Call call, Number number) { return pack_object_name(call.result.id, to_oid(number), call.environment.objects); };
+constexpr auto name_object = [](Call call, Number number) {
+  return pack_object_name(call.result.id, to_oid(number), call.environment.occasion().objects);
+};
 
 template <class Number>
 constexpr auto number_of_object = [](Text packed) { return static_cast<Number>(oid_in(packed)); };
@@ -60,7 +61,7 @@ void add_oid_casts(Functions& functions) {
   add_cast(functions, regproc, regprocedure, implicit, rename);
   add_cast(functions, regprocedure, regproc, implicit, rename);
   constexpr auto look_up = [](Call call, Text spelt) {
-    return parse_object_name(regclass, spelt, call.environment.objects);
+    return parse_object_name(regclass, spelt, call.environment.occasion().objects);
   };
   for (TypeId string : {text, varchar}) add_cast(functions, string, regclass, implicit, look_up, Raises::sometimes);
 }

@@ -97,7 +97,7 @@ Interval age(Timestamp end, Timestamp start) {
 }
 
 Timestamp last_midnight(Call call) {
-  return to_timestamp(to_date(to_local(call.environment.now, call.environment.zone)));
+  return to_timestamp(to_date(to_local(call.environment.occasion().now, call.environment.zone)));
 }
 
 void add_ages(Functions& functions) {
@@ -162,9 +162,9 @@ constexpr auto overlaps = [](std::optional<Time> start1, std::optional<Time> end
 }  // namespace
 
 void add_datetime_functions(Functions& functions) {
-  functions.total("now", [](Call call) { return call.environment.now; });
+  functions.total("now", [](Call call) { return call.environment.occasion().now; });
   functions.alias("transaction_timestamp", "now");
-  functions.total("statement_timestamp", [](Call call) { return call.environment.statement_start; });
+  functions.total("statement_timestamp", [](Call call) { return call.environment.occasion().statement_start; });
   functions.total("clock_timestamp", [] { return current_instant(); }).is_volatile = true;
   add_constructors(functions);
   add_zones(functions);

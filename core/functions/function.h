@@ -109,6 +109,7 @@ inline constexpr std::string_view row = "ROW";      // The fields' names as an a
 inline constexpr std::string_view field = "FIELD";  // A record, a position from 0, and a NULL of the field's type.
 inline constexpr std::string_view null_fields = "NULL FIELDS";  // Whether the fields are all NULL, or all not.
 inline constexpr std::string_view placeholder = "PLACEHOLDER";  // For $n, given n, in a query that is only described.
+inline constexpr std::string_view argument = "ARGUMENT";        // See `ExprBuilder::argument`.
 inline constexpr std::string_view any_value = "ANY VALUE";
 inline constexpr std::string_view only_value = "ONLY VALUE";  // A value, which fails if a count is more than one.
 inline constexpr std::string_view row_count = "ROW COUNT";    // A count, which fails if it is negative, and its clause.

@@ -174,12 +174,16 @@ struct Loop {
     const bool has_nulls = ((!Argument<Args>::takes_null && call.args[i].vector->has_nulls()) || ...);
     Vector out(call.result.id, call.rows);
     [&](const Argument<Args>&... values) {
-      for (size_t row = 0; row < call.rows; ++row) {
+      auto is_missing = [&](size_t row) {
         if (!is_always_quick && row % 16 == 15) poll_cancellation();
-        if (has_nulls && ((!Argument<Args>::takes_null && call.args[i].is_null(row)) || ...)) {
-          out.append_null();
-        } else {
-          append_result(out, apply(call, values[row]...));
+        return has_nulls && ((!Argument<Args>::takes_null && call.args[i].is_null(row)) || ...);
+      };
+      if constexpr (std::is_scalar_v<Result> || std::same_as<Result, Numeric>) {
+        out.append_each<Result>(call.rows, is_missing,
+                                [&]([[maybe_unused]] size_t row) { return apply(call, values[row]...); });
+      } else {
+        for (size_t row = 0; row < call.rows; ++row) {
+          is_missing(row) ? out.append_null() : append_result(out, apply(call, values[row]...));
         }
       }
     }(Argument<Args>(call.args.subspan(i))...);

@@ -37,8 +37,8 @@ class MomentParser {
     if (lower_ == "infinity" || lower_ == "-infinity") return {.infinite = in_.sign()};
     if (lower_ == "epoch") return {.days = unix_epoch_days, .zone = TimeZone()};
     if (lower_ == "now") {
-      int offset = environment_.zone.offset_at(environment_.now);
-      auto [days, micros] = split_day(ticks(environment_.now) + offset * micros_per_second);
+      int offset = environment_.zone.offset_at(environment_.occasion().now);
+      auto [days, micros] = split_day(ticks(environment_.occasion().now) + offset * micros_per_second);
       return {.days = days, .micros = micros, .zone = TimeZone::fixed(offset)};
     }
     while (!in_.done()) read_field();
@@ -148,7 +148,7 @@ class MomentParser {
     if (word == "am" || word == "pm") return set_once(afternoon_, word == "pm");
     if (word == "ad" || word == "bc") return set_once(before_christ_, word == "bc");
     if (word == "today" || word == "tomorrow" || word == "yesterday") {
-      int64_t today = ticks(to_date(to_local(environment_.now, environment_.zone)));
+      int64_t today = ticks(to_date(to_local(environment_.occasion().now, environment_.zone)));
       return set_once(whole_day_, today + (word == "today" ? 0 : word == "tomorrow" ? 1 : -1));
     }
     if ((word == "j" || word == "jd" || word == "julian") && is_digit(in_.peek())) return read_julian_day();

@@ -16,9 +16,20 @@ void append_padded(std::string& out, uint64_t number, int width) {
 /// Returns the era, which goes after everything else.
 std::string_view append_day(std::string& out, int64_t days) {
   CivilDate date = CivilDate::from_days(days);
-  append_padded(out, date.year > 0 ? date.year : 1 - date.year, 4);
-  append_padded(out += '-', date.month, 2);
-  append_padded(out += '-', date.day, 2);
+  const int64_t year = date.year > 0 ? date.year : 1 - date.year;
+  if (year > 9999) append_padded(out, year / 10'000, 1);
+  auto digit = [](int64_t number) { return static_cast<char>('0' + number % 10); };
+  const std::array text{digit(year / 1000),
+                        digit(year / 100),
+                        digit(year / 10),
+                        digit(year),
+                        '-',
+                        digit(date.month / 10),
+                        digit(date.month),
+                        '-',
+                        digit(date.day / 10),
+                        digit(date.day)};
+  out.append(text.data(), text.size());
   return date.year > 0 ? "" : " BC";
 }
 

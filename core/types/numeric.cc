@@ -46,6 +46,18 @@ Integer divide(const Integer& dividend, const Integer& divisor, Numeric::Roundin
   return quotient;
 }
 
+void append_small(std::string& out, int64_t coefficient, int scale) {
+  std::array<char, max_small_digits + 4> text{};
+  char* first = text.end();
+  auto rest = static_cast<uint64_t>(absolute(Int128{coefficient}));
+  for (int place = -scale; rest > 0 || place <= 0; ++place, rest /= 10) {
+    if (place == 0 && scale > 0) *--first = '.';
+    *--first = static_cast<char>('0' + rest % 10);
+  }
+  if (coefficient < 0) *--first = '-';
+  out.append(first, text.end() - first);
+}
+
 [[noreturn]] void throw_overflow() { throw SqlError(sqlstate::numeric_out_of_range, "value overflows numeric format"); }
 
 int floor_divide(int a, int b) { return a / b - (a % b < 0 ? 1 : 0); }
@@ -81,6 +93,12 @@ struct BigArithmetic {
     result.kind_ = Numeric::Kind::big;
     if (may_overflow && result.magnitude() > Numeric::max_magnitude) throw_overflow();
     return result;
+  }
+
+  // Apart, so that what calls it stays small enough to be inlined.
+  [[gnu::noinline]] static Numeric make_wide(Int128 coefficient, int scale) {
+    const mpz_class high(static_cast<int64_t>(coefficient >> 64));
+    return make((high << 64) + static_cast<uint64_t>(coefficient), scale);
   }
 
   static std::string digits(const Numeric& value) {
@@ -120,9 +138,8 @@ void Numeric::release() const {
 }
 
 Numeric Numeric::from_int128(Int128 coefficient, int scale) {
-  if (coefficient == static_cast<int64_t>(coefficient)) return Numeric(static_cast<int64_t>(coefficient), scale);
-  mpz_class high(static_cast<int64_t>(coefficient >> 64));
-  return BigArithmetic::make((high << 64) + static_cast<uint64_t>(coefficient), scale);
+  const auto narrow = static_cast<int64_t>(coefficient);
+  return coefficient == narrow ? Numeric(narrow, scale) : BigArithmetic::make_wide(coefficient, scale);
 }
 
 Numeric Numeric::from_digit_groups(std::span<const uint16_t> groups, int weight, bool negative, int scale) {
@@ -241,6 +258,7 @@ void Numeric::append_to(std::string& out) const {
     out += is_nan() ? "NaN" : sign() < 0 ? "-Infinity" : "Infinity";
     return;
   }
+  if (kind_ == Kind::small && scale_ <= max_small_digits) return append_small(out, bits_, scale_);
   if (sign() < 0) out += '-';
   std::string digits = BigArithmetic::digits(*this);
   size_t decimals = scale_;
@@ -280,6 +298,13 @@ Numeric Numeric::add(const Numeric& a, const Numeric& b) {
   auto y = BigArithmetic::narrow_at_scale(b, scale);
   if (x && y) return from_int128(*x + *y, scale);
   return BigArithmetic::make(BigArithmetic::at_scale(a, scale) + BigArithmetic::at_scale(b, scale), scale);
+}
+
+Numeric Numeric::subtract(const Numeric& a, const Numeric& b) {
+  const int scale = std::max(a.scale_, b.scale_);
+  const auto x = BigArithmetic::narrow_at_scale(a, scale);
+  const auto y = BigArithmetic::narrow_at_scale(b, scale);
+  return x && y ? from_int128(*x - *y, scale) : add(a, -b);
 }
 
 Numeric Numeric::multiply(const Numeric& a, const Numeric& b) {

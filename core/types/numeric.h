@@ -80,7 +80,7 @@ class Numeric {
     if (a.aligned_with(b) && !__builtin_sub_overflow(a.bits_, b.bits_, &difference)) {
       return Numeric(difference, a.scale_);
     }
-    return add(a, -b);
+    return subtract(a, b);
   }
   friend Numeric operator*(const Numeric& a, const Numeric& b) {
     int64_t product = 0;
@@ -113,6 +113,7 @@ class Numeric {
   bool both_small(const Numeric& other) const { return kind_ == Kind::small && other.kind_ == Kind::small; }
   bool aligned_with(const Numeric& other) const { return both_small(other) && scale_ == other.scale_; }
   static Numeric add(const Numeric& a, const Numeric& b);
+  static Numeric subtract(const Numeric& a, const Numeric& b);
   static Numeric multiply(const Numeric& a, const Numeric& b);
   static int compare(const Numeric& a, const Numeric& b);
   Big* big() const;

@@ -127,7 +127,7 @@ std::string parse_bytea(std::string_view text) {
 
 void append_integer(std::string& out, int64_t value) {
   std::array<char, 20> digits{};
-  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr - digits.data());
 }
 
 void append_float(std::string& out, float value) { append_shortest(out, value); }

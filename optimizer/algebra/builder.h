@@ -62,6 +62,12 @@ class Builder : public ExprBuilder {
   /// With each subquery in those expressions changed.
   Rel with_subqueries(Rel rel, const std::function<Subquery(Subquery)>& change);
 
+  /// Roughly.
+  size_t heap_bytes_with_operators() const {
+    constexpr size_t operator_bytes = 600;
+    return heap_bytes() + nodes_.size() * operator_bytes;
+  }
+
  private:
   Rel intern(std::unique_ptr<Operator> op, Traits traits);
   static void derive_home(Rel::Node& node);

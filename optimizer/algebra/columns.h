@@ -65,6 +65,7 @@ class Columns {
  public:
   ColumnId add(ColumnInfo info);
   const ColumnInfo& operator[](ColumnId column) const { return infos_[static_cast<size_t>(column)]; }
+  size_t size() const { return infos_.size(); }
   /// A name that an earlier column has gets a suffix, so that a plan is never ambiguous.
   std::string name(ColumnId column) const;
   std::string names(std::span<const ColumnId> columns) const;

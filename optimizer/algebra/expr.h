@@ -59,6 +59,11 @@ class Expr {
 
   std::optional<ColumnId> as_column() const;
   std::optional<ColumnId> as_parameter() const;
+  /// Its position in `ExprBuilder::arguments`.
+  std::optional<size_t> as_argument() const {
+    return is_call_to(function_name::argument) ? std::optional<size_t>(args()[0].as_constant()->integer())
+                                               : std::nullopt;
+  }
   const Subquery* as_subquery() const { return node_->subquery; }
   const Value* as_constant() const { return node_->value ? &*node_->value : nullptr; }
   bool is_call_to(std::string_view name) const { return kind() == ExprKind::call && function().name == name; }

@@ -120,6 +120,35 @@ Expr ExprBuilder::placeholder(int number, TypeId type) {
   return call(unbound, settled != placeholder_types_.end() ? settled->second : type, {constant(Value::of(number))});
 }
 
+Expr ExprBuilder::argument(size_t position, Type type) {
+  static const Function unknown{
+      .name = std::string(function_name::argument),
+      .parameters = {TypeId::int4},
+      .result = TypeId::any,
+      .kernel = [](const Invocation&) -> Column { throw not_supported("here, a value that is known only later"); },
+      .raises = Raises::never};
+  return call(unknown, type, {constant(Value::of(static_cast<int32_t>(position)))});
+}
+
+Expr ExprBuilder::argument(Type type) {
+  arguments_.emplace_back();
+  return argument(arguments_.size() - 1, type);
+}
+
+Expr ExprBuilder::derived_argument(Expr call) {
+  if (!contains(arguments_, call)) arguments_.emplace_back(call);
+  return argument(std::ranges::find(arguments_, std::optional(call)) - arguments_.begin(), call.type());
+}
+
+size_t ExprBuilder::heap_bytes() const {
+  constexpr size_t node_bytes = sizeof(Expr::Node) + 64;
+  size_t bytes = columns_.size() * sizeof(ColumnInfo);
+  for (const Expr::Node& node : nodes_)
+    bytes += node_bytes + node.args.size() * sizeof(Expr) +
+             (node.value ? Batch{1, {node.value->repeated(1)}}.heap_bytes() : 0);
+  return bytes;
+}
+
 Expr ExprBuilder::settle_placeholder(Expr untyped, TypeId type) {
   const int number = untyped[0].as_constant()->get<int32_t>();
   const TypeId first = placeholder_types_.emplace(number, type).first->second;

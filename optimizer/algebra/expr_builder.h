@@ -37,6 +37,14 @@ class ExprBuilder {
   Expr placeholder(int number, TypeId type);
   /// Those that casts have settled so far, by number.
   const std::map<int, TypeId>& placeholder_types() const { return placeholder_types_; }
+  /// A value that is given afresh for each run of a plan. Rules know no more of it than that it is the same for all
+  /// rows.
+  Expr argument(Type type);
+  /// One that is worked out before the run, by a call on constants and earlier arguments. A run for which that fails
+  /// needs another plan, so the argument itself cannot raise.
+  Expr derived_argument(Expr call);
+  /// For each argument in turn, its call if it is derived.
+  const std::vector<std::optional<Expr>>& arguments() const { return arguments_; }
   Expr boolean(bool value) { return constant(Value::of(value)); }
   Expr null(Type type) { return constant(Value::null(type)); }
 
@@ -67,7 +75,11 @@ class ExprBuilder {
   /// Puts values in the place of columns or parameters.
   Expr substitute(Expr expr, std::span<const Assignment> assignments);
 
+  /// Roughly.
+  size_t heap_bytes() const;
+
  private:
+  Expr argument(size_t position, Type type);
   Expr call(const Function& function, Type type, std::vector<Expr> args);
   Expr intern(Expr::Node node);
 
@@ -83,6 +95,7 @@ class ExprBuilder {
   std::deque<Subquery> subqueries_;
 
   std::map<int, TypeId> placeholder_types_;
+  std::vector<std::optional<Expr>> arguments_;
   std::vector<RecordShape> record_shapes_;
   std::unordered_multimap<uint64_t, const Expr::Node*> nodes_by_hash_;
 };

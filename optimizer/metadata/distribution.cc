@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/types/like.h"
+
 namespace tufa {
 namespace {
 
@@ -49,6 +51,24 @@ std::optional<double> share_below(const TableColumn& column, const Value& value)
   const Point& low = *(high - 1);
   if (high == cumulative.end()) return share + low.share;
   return share + low.share + (high->share - low.share) * position_between(low.value, value, high->value);
+}
+
+// The bounds of a histogram are a fair sample of the values that are not common.
+std::optional<double> share_like(const TableColumn& column, std::string_view pattern) {
+  constexpr size_t least_sample = 20;
+  const auto& [null_share, common, cumulative] = column.distribution;
+  if (!text_types.contains(column.type.id) || (cumulative.empty() ? common.empty() : cumulative.size() < least_sample))
+    return std::nullopt;
+  auto matches = [&](const Point& point) { return matches_like(point.value.get<Text>(), pattern); };
+  double share = 0;
+  double rest = 1 - null_share.value_or(0);
+  for (const Point& point : common) {
+    share += matches(point) ? point.share : 0;
+    rest -= point.share;
+  }
+  const auto hits = static_cast<double>(std::ranges::count_if(cumulative, matches));
+  return share +
+         std::max(rest, 0.0) * std::max(hits, 0.5) / static_cast<double>(std::max(cumulative.size(), least_sample));
 }
 
 }  // namespace tufa

@@ -8,5 +8,6 @@ namespace tufa {
 
 std::optional<double> share_equal_to(const TableColumn& column, const Value& value);
 std::optional<double> share_below(const TableColumn& column, const Value& value);
+std::optional<double> share_like(const TableColumn& column, std::string_view pattern);
 
 }  // namespace tufa

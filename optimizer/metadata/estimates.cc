@@ -64,7 +64,8 @@ double equality_selectivity(Metadata& metadata, const ColumnSet& reads, bool is_
   for (Rel input : inputs) {
     for (ColumnId column : (input.columns() & reads).list()) {
       most_values = std::max(most_values, metadata.distinct_values(input, column));
-      fewest_rows = std::min(fewest_rows, rows_at_origin(metadata, column, input));
+      fewest_rows =
+          std::min(fewest_rows, is_against_a_constant ? metadata.rows(input) : rows_at_origin(metadata, column, input));
     }
   }
   if (most_values) return 1 / std::max(*most_values, 1.0);
@@ -158,7 +159,12 @@ class Estimates final : public MetadataProvider {
         origin != nullptr && origin->distribution.null_share > 0.0 ? *origin->distribution.null_share : guessed_nulls;
     if (condition.is_call_to(function_name::is_null)) return nulls;
     if (condition.is_call_to(function_name::is_not_null)) return 1 - nulls;
-    if (condition.is_call_to(function_name::like)) return guessed_pattern;
+    if (condition.is_call_to(function_name::like)) {
+      const bool is_known = origin != nullptr && condition[1].as_constant() != nullptr && !condition[1].is_null() &&
+                            !condition.can_raise();
+      return (is_known ? share_like(*origin, condition[1].as_constant()->get<Text>()) : std::nullopt)
+          .value_or(guessed_pattern);
+    }
 
     auto equal = [&] {
       const bool is_against_a_constant = condition[0].columns().empty() || condition[1].columns().empty();

@@ -108,6 +108,15 @@ double Metadata::row_bytes(const ColumnSet& columns) {
   return bytes;
 }
 
+double Metadata::table_rows(Rel rel) {
+  rel = logical(rel);
+  return cached(table_rows_, rel, [&] {
+    double sum = rel.is<Scan>() ? rows(rel) : 0;
+    for (Rel input : rel.inputs()) sum += table_rows(input);
+    return sum;
+  });
+}
+
 const std::vector<Ordering>& Metadata::orders(Rel rel) {
   rel = logical(rel);
   return cached(orders_, rel, [&] { return ask(&MetadataProvider::orders, rel).value(); });

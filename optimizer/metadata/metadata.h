@@ -69,6 +69,8 @@ class Metadata {
   double selectivity(const Conjuncts& where, std::span<const Rel> inputs);
   std::optional<double> distinct_values(Rel rel, ColumnId column);
   double row_bytes(const ColumnSet& columns);
+  /// Of all the tables that it reads.
+  double table_rows(Rel rel);
   /// Those that may be had without a sort.
   const std::vector<Ordering>& orders(Rel rel);
   /// How many sources can work on it at once.
@@ -101,6 +103,7 @@ class Metadata {
   MetadataProviders owned_;
   std::vector<const MetadataProvider*> providers_;
   std::unordered_map<Rel, double> rows_;
+  std::unordered_map<Rel, double> table_rows_;
   std::unordered_map<Rel, Cost> least_costs_;
   std::unordered_map<Rel, std::vector<Ordering>> orders_;
   std::unordered_map<Rel, std::vector<ColumnSet>> unique_keys_;

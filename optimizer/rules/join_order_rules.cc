@@ -14,9 +14,9 @@ constexpr size_t max_exhaustive_inputs = 12;
 
 // A chain of 12 inputs has 286 splits, a star 11,264, and a clique 261,625. Past the first thousand or so, the search
 // must not cost more than reading the tables does: it could never earn that back.
-size_t affordable_splits(Cost reading_the_tables) {
-  constexpr Cost searching_a_split = 250'000;
-  return static_cast<size_t>(std::clamp(reading_the_tables / searching_a_split, 1'200.0, 12'000.0));
+size_t affordable_splits(double table_rows) {
+  constexpr double rows_read_while_searching_a_split = 5000;
+  return static_cast<size_t>(std::clamp(table_rows / rows_read_while_searching_a_split, 1'200.0, 12'000.0));
 }
 
 void add_to(JoinGroup& group, Rel input) {
@@ -126,7 +126,7 @@ std::vector<Rel> order_joins(Match& match, const JoinGroup& group) {
   JoinGraph graph(match.b, group);
   std::vector<Rel> joins;
   if (group.is_part || (group.inputs.size() <= max_exhaustive_inputs &&
-                        graph.has_at_most(affordable_splits(match.metadata.least_cost(match.b.make(group)))))) {
+                        graph.has_at_most(affordable_splits(match.metadata.table_rows(match.b.make(group)))))) {
     graph.for_each_split(graph.all(), [&](Members left, Members right) {
       joins.push_back(graph.join(left, graph.group_of(left), right, graph.group_of(right)));
     });

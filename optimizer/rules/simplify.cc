@@ -11,6 +11,7 @@ namespace tufa {
 namespace {
 
 bool is_constant(Expr expr) { return expr.as_constant() != nullptr; }
+bool is_known_before_the_run(Expr expr) { return is_constant(expr) || expr.as_argument(); }
 
 struct Comparison {
   std::string_view name;
@@ -37,7 +38,8 @@ Value run_kernel(ExprBuilder& b, Expr call) {
 
 std::optional<Expr> fold(ExprBuilder& b, Expr call) {
   if (call.function().strict && std::ranges::any_of(call.args(), &Expr::is_null)) return b.null(call.type());
-  if (call.is_volatile() || !std::ranges::all_of(call.args(), is_constant)) return std::nullopt;
+  if (call.is_volatile() || !std::ranges::all_of(call.args(), is_known_before_the_run)) return std::nullopt;
+  if (!std::ranges::all_of(call.args(), is_constant)) return b.derived_argument(call);
   try {
     return b.constant(run_kernel(b, call));
   } catch (const SqlError&) {
@@ -81,8 +83,10 @@ std::optional<Neighbour> neighbour_in(ExprBuilder& b, TypeId type, Expr constant
 
 // `id::numeric < 1.7` becomes `id < 2`, for which a source can use an index.
 Expr simplify_comparison(ExprBuilder& b, Expr call) {
-  if (is_constant(call[0]) && !is_constant(call[1])) return simplify(b, mirrored(b, call));
+  if (is_known_before_the_run(call[0]) && !is_known_before_the_run(call[1])) return simplify(b, mirrored(b, call));
   std::optional<Expr> operand = widened_operand(call[0]);
+  if (operand && call[1].as_argument() && integer_types.contains(call[1].type().id))
+    return simplify(b, b.call(call.function().name, {*operand, b.cast(call[1], operand->type().id)}));
   std::optional<Neighbour> bound = operand ? neighbour_in(b, operand->type().id, call[1]) : std::nullopt;
   if (!bound) return call;
   std::string_view name = call.function().name;
@@ -115,6 +119,7 @@ Expr as_pattern_match(ExprBuilder& b, Expr starts_with) {
 }
 
 Expr simplify_call(ExprBuilder& b, Expr call) {
+  if (call.as_argument()) return call;
   if (call.is_call_to(function_name::relabel)) return call[0];
   if (call.is_call_to(function_name::field) && call[0].is_call_to(function_name::row) && !call.is_volatile()) {
     return call[0][call[1].as_constant()->integer() + 1];

@@ -100,7 +100,7 @@ template <TypeId kind>
 constexpr auto find_if_there = [](Call call, Text spelt) -> std::optional<TypedString<kind, std::string>> {
   try {
     return TypedString<kind, std::string>(
-        pack_object_name(kind, SystemCatalog::of(call).find(kind, spelt), call.environment.objects));
+        pack_object_name(kind, SystemCatalog::of(call).find(kind, spelt), call.environment.occasion().objects));
   } catch (const SqlError& error) {
     constexpr std::array missing{sqlstate::undefined_table, sqlstate::undefined_schema, sqlstate::undefined_object,
                                  sqlstate::undefined_function, sqlstate::ambiguous_function};

@@ -20,7 +20,7 @@ Cell::Content default_for(const Table& table, const TableColumn& column) {
 
 void append_number(int64_t number, Vector& out, const Environment& environment) {
   if (is_object_name(out.type()))
-    return out.append(pack_object_name(out.type(), static_cast<Oid>(number), environment.objects));
+    return out.append(pack_object_name(out.type(), static_cast<Oid>(number), environment.occasion().objects));
   with_native_type(out.type(), [&]<class T>(const T&) {
     if constexpr (std::is_arithmetic_v<T> || std::same_as<T, Oid>) {
       out.append(static_cast<T>(number));

@@ -87,7 +87,7 @@ void add_identity(Functions& functions) {
   functions.total("pg_is_in_recovery", [] { return false; });
   functions.alias("pg_is_wal_replay_paused", "pg_is_in_recovery");
   functions.total("host", [](Text address) { return address.substr(0, address.find('/')); });  // An inet is text here.
-  functions.total("txid_current", [](Call call) { return ticks(call.environment.now); });
+  functions.total("txid_current", [](Call call) { return ticks(call.environment.occasion().now); });
 }
 
 void add_encodings(Functions& functions) {

@@ -24,13 +24,15 @@ class SystemCatalog final : public ObjectNames {
   SystemCatalog& operator=(const SystemCatalog&) = delete;
 
   /// The one that a function's environment came from.
-  static SystemCatalog& of(const Invocation& call) { return static_cast<SystemCatalog&>(*call.environment.objects); }
+  static SystemCatalog& of(const Invocation& call) {
+    return static_cast<SystemCatalog&>(*call.environment.occasion().objects);
+  }
 
   const SessionView& session() const { return session_; }
   const Login& login() const;
   const Cancellation& cancellation() const { return cancellation_; }
   Environment environment() {
-    return {session_.settings->style, session_.transaction_start, session_.statement_start, this};
+    return {session_.settings->style, {session_.transaction_start, session_.statement_start, this}};
   }
 
   std::span<Namespace> namespaces();

@@ -10,6 +10,8 @@
 namespace tufa {
 namespace {
 
+constexpr size_t most_bytes_of_plans = size_t{32} << 20;
+
 /// The machine's, or the container's if that is less.
 size_t available_memory() {
   auto bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
@@ -34,6 +36,7 @@ Engine::Engine(const Config& config, std::span<const AdapterKind> kinds, Optimiz
       views_(config.views),
       views_schema_(config.views_schema()),
       memory_(std::make_shared<MemoryPool>(config.memory_limit.value_or(available_memory() / 2), spill_space(config))),
+      plans_(std::min(memory_->limit() / 32, most_bytes_of_plans)),
       users_(config.users),
       limits_(config.limits),
       backends_(limits_.max_clients) {

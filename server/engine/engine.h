@@ -9,6 +9,7 @@
 #include "server/catalog/directory.h"
 #include "server/engine/backends.h"
 #include "server/engine/config.h"
+#include "server/engine/plan_cache.h"
 
 namespace tufa {
 
@@ -30,6 +31,7 @@ class Engine {
   /// Of all that a query might use, sorted.
   std::vector<std::string> rule_names() const;
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
+  PlanCache& plans() { return plans_; }
   const std::vector<View>& views() const { return views_; }
   const std::string& views_schema() const { return views_schema_; }
   Users& users() { return users_; }
@@ -47,6 +49,7 @@ class Engine {
   std::vector<View> views_;
   std::string views_schema_;
   std::shared_ptr<MemoryPool> memory_;
+  PlanCache plans_;
   Users users_;
   ClientLimits limits_;
   Backends backends_;

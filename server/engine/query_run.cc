@@ -1,29 +1,78 @@
 #include "server/engine/query_run.h"
 
+#include <thread>
+
 #include "conventions/enumerable/enumerable.h"
-#include "conventions/remote/native_text.h"
 #include "core/lists.h"
-#include "core/polling.h"
 #include "optimizer/explain.h"
-#include "optimizer/optimizer.h"
 
 namespace tufa {
+namespace {
 
-std::unique_ptr<QueryRun> QueryRun::begin(SessionView session, const QueryMaker& make, const ExplainStatement* explain,
+// A statement becomes a habit after so many runs that were each this short.
+constexpr size_t runs_for_a_habit = 5;
+constexpr size_t rows_of_a_short_run = 100;
+constexpr std::chrono::milliseconds time_of_a_short_run(100);
+
+size_t threads_for(const Settings& settings) {
+  static const size_t usual = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  return settings.threads > 0 ? settings.threads : usual;
+}
+
+/// The rows of a plan that has no operator of Tufa's own.
+class OnlyRead final : public Stream {
+ public:
+  OnlyRead(StreamPtr rows, ColumnPicker pick, const Cancellation& cancellation)
+      : rows_(std::move(rows)), pick_(std::move(pick)), cancellation_(cancellation) {}
+
+  std::optional<Batch> next() override {
+    cancellation_.check();
+    const std::optional<Batch> batch = rows_ != nullptr ? rows_->next() : std::nullopt;
+    if (!batch) rows_.reset();
+    return batch ? std::optional(pick_(*batch)) : std::nullopt;
+  }
+
+ private:
+  StreamPtr rows_;
+  ColumnPicker pick_;
+  const Cancellation& cancellation_;
+};
+
+}  // namespace
+
+std::unique_ptr<QueryRun> QueryRun::begin(const SessionView& session, const QueryMaker& make,
+                                          const ExplainStatement* explain, const Cancellation& cancellation) {
+  return try_until_fresh(session, cancellation, [&](QueryRun& run) {
+    auto planned = std::make_shared<PlannedQuery>(run.system_, run.finder_, make, explain);
+    run.own_builder_ = &planned->builder;
+    run.planned_ = std::move(planned);
+    if (explain == nullptr || explain->analyzes) run.start({});
+  });
+}
+
+std::unique_ptr<QueryRun> QueryRun::begin(const SessionView& session, const SqlQuery& query,
                                           const Cancellation& cancellation) {
+  return try_until_fresh(session, cancellation, [&](QueryRun& run) {
+    PlanInUse found = reuse_or_plan(run.system_, run.finder_, query);
+    run.planned_ = std::move(found.planned);
+    run.start(std::move(found.arguments));
+  });
+}
+
+std::unique_ptr<QueryRun> QueryRun::try_until_fresh(SessionView session, const Cancellation& cancellation,
+                                                    const std::function<void(QueryRun&)>& attempt) {
   const uint64_t id = session.engine.next_query_id();
   for (bool has_fresh_catalog = false;;) {
     auto run = std::make_unique<QueryRun>(session, cancellation, id);
     try {
-      run->plan(make, explain);
-      if (explain == nullptr || explain->analyzes) run->start();
+      attempt(*run);
       return run;
     } catch (const ShipmentFailed&) {
       auto settings = std::make_shared<Settings>(*session.settings);
       settings->disabled_rules.emplace_back(ShipmentFailed::rule);
       session.settings = std::move(settings);
     } catch (const SqlError& error) {
-      if (!std::exchange(has_fresh_catalog, true) && run->context_.tables.blames_catalog(error)) continue;
+      if (!std::exchange(has_fresh_catalog, true) && run->blames_catalog(error)) continue;
       run->withhold(error);
       throw;
     }
@@ -32,39 +81,13 @@ std::unique_ptr<QueryRun> QueryRun::begin(SessionView session, const QueryMaker&
 
 QueryRun::QueryRun(const SessionView& session, const Cancellation& cancellation, uint64_t id)
     : id_(id),
-      context_(session, cancellation),
+      system_(session, cancellation),
+      finder_(system_.session(), system_.cancellation()),
       engine_(session.engine),
       settings_(*session.settings),
-      builder_(context_.builder),
       reader_([this](const std::string& name) -> Source& { return engine_.source(name); }, engine_.memory(),
               cancellation, id),
-      system_reader_(context_.system, reader_),
-      execution_{builder_.columns(), builder_.environment(), cancellation, engine_.memory(), system_reader_} {}
-
-void QueryRun::plan(const QueryMaker& make, const ExplainStatement* explain) {
-  const PollingScope polling(context_.system.cancellation());
-  query_ = make(builder_, context_.tables);
-  if (explain != nullptr && context_.tables.goes_past_grants()) {
-    throw SqlError(sqlstate::insufficient_privilege,
-                   "permission denied to explain a view of tables that are not granted");
-  }
-  if (std::ranges::any_of(engine_.sources(),
-                          [](const Source& source) { return source.config().compares_text_natively; }))
-    query_->rel = with_native_tests(builder_, query_->rel);
-  OptimizerOptions options = engine_.optimizer_options();
-  options.search = settings_.search;
-  append_all(options.disabled_rules, settings_.disabled_rules);
-  if (!settings_.pushdown)
-    options.disabled_rules.insert(options.disabled_rules.end(), rules_for_pushdown.begin(), rules_for_pushdown.end());
-  for (const SourceConvention* convention : context_.tables.conventions()) {
-    append_all(options.rules, convention->scan_rules());
-    if (settings_.pushdown) append_all(options.rules, convention->pushdown_rules());
-  }
-  options.search.cancellation = context_.system.cancellation();
-  if (explain != nullptr && explain->shows_trace) options.search.trace = &trace_;
-  if (explain != nullptr && explain->shows_memo) options.search.memo = &memo_;
-  plan_ = optimize(builder_, *query_, enumerable(), options);
-}
+      system_reader_(system_, reader_) {}
 
 std::vector<std::string> QueryRun::explanation(const ExplainStatement& statement) {
   Commentary commentary{[&](Rel rel, const Estimate& estimate) { return remarks_on(rel, estimate, statement); }};
@@ -74,9 +97,9 @@ std::vector<std::string> QueryRun::explanation(const ExplainStatement& statement
     commentary.totals = {
         rows, std::chrono::duration_cast<std::chrono::microseconds>(Cancellation::Clock::now() - began_), traffic()};
   }
-  std::vector<std::string> lines = explain(*plan_, builder_.columns(), statement.options, commentary);
-  for (const std::vector<std::string>* section : {&memo_, &trace_}) {
-    if (!section->empty()) lines.insert(lines.end(), {"", section == &memo_ ? "Memo:" : "Trace:"});
+  std::vector<std::string> lines = explain(planned_->plan, own_builder_->columns(), statement.options, commentary);
+  for (const std::vector<std::string>* section : {&planned_->memo, &planned_->trace}) {
+    if (!section->empty()) lines.insert(lines.end(), {"", section == &planned_->memo ? "Memo:" : "Trace:"});
     append_all(lines, map_to_vector(*section, printable));
   }
   return lines;
@@ -88,7 +111,7 @@ Remarks QueryRun::remarks_on(Rel rel, const Estimate& estimate, const ExplainSta
   Remarks remarks = statement.analyzes ? reader_.report(converter) : Remarks();
   if (statement.is_verbose)
     remarks.translations =
-        source_convention(*converter->input.traits().convention).translations_used(*converter, builder_.columns());
+        source_convention(*converter->input.traits().convention).translations_used(*converter, own_builder_->columns());
   return remarks;
 }
 
@@ -98,18 +121,44 @@ std::string QueryRun::obstacle_to(Rel rel, const Estimate& estimate) {
   if (!settings_.pushdown) return "tufa.pushdown is off";
   const auto* source = dynamic_cast<const SourceConvention*>(estimate.logical->home());
   if (source == nullptr) return "its rows do not all come from one source";
-  if (std::optional<std::string> obstacle = source->obstacle_to(builder_, rel.is<Sort>() ? rel : *estimate.logical))
+  if (std::optional<std::string> obstacle =
+          source->obstacle_to(*own_builder_, rel.is<Sort>() ? rel : *estimate.logical))
     return *obstacle;
   return std::ranges::all_of(rel.inputs(), &Rel::is<Converter>) ? "it is expected to cost less here"
                                                                 : "one of its inputs is not";
 }
 
-void QueryRun::start() {
-  rows_ = execution_.start(*plan_, query_->outputs);
-  reader_.start(context_.tables.found());
-  execution_.load_shipments();
+void QueryRun::start(std::vector<Value> arguments) {
+  if (planned_->only_read) {
+    rows_ = open_only_read(std::move(arguments));
+  } else {
+    execution_.emplace(Execution{planned_->builder.columns(), system_.environment(), system_.cancellation(),
+                                 engine_.memory(), system_reader_, threads_for(settings_)});
+    rows_ = execution_->start(planned_->plan, planned_->query.outputs);
+  }
+  reader_.start(planned_->tables);
+  if (execution_) execution_->load_shipments();
   first_batch_ = rows_->next();
   reader_.set_resting(true);
+  const bool is_short = planned_->short_runs < runs_for_a_habit &&
+                        (!first_batch_ || first_batch_->rows <= rows_of_a_short_run) &&
+                        Cancellation::Clock::now() - began_ < time_of_a_short_run;
+  if (is_short) ++planned_->short_runs;
+}
+
+StreamPtr QueryRun::open_only_read(std::vector<Value> arguments) {
+  const Converter& converter = *planned_->plan.rel.as<Converter>();
+  ReadRequest request = *planned_->only_read;
+  request.arguments = std::move(arguments);
+  if (planned_->short_runs >= runs_for_a_habit) request.habit = planned_->id;
+  return std::make_unique<OnlyRead>(system_reader_.read(converter, std::move(request), nullptr),
+                                    ColumnPicker(converter.fetched.list(), planned_->query.outputs),
+                                    system_.cancellation());
+}
+
+bool QueryRun::blames_catalog(const SqlError& error) const {
+  if (planned_ == nullptr) return finder_.blames_catalog(error);
+  return tufa::blames_catalog(engine_, planned_->tables, error, system_.cancellation());
 }
 
 std::optional<Batch> QueryRun::next() {
@@ -119,19 +168,20 @@ std::optional<Batch> QueryRun::next() {
     reader_.set_resting(true);
     return batch;
   } catch (const SqlError& error) {
-    context_.tables.blames_catalog(error);
+    blames_catalog(error);
     withhold(error);
     throw;
   }
 }
 
 Traffic QueryRun::traffic() const {
-  return context_.tables.goes_past_grants() ? Traffic() : reader_.report(nullptr).traffic.value_or(Traffic());
+  return planned_->goes_past_grants ? Traffic() : reader_.report(nullptr).traffic.value_or(Traffic());
 }
 
 void QueryRun::withhold(const SqlError& error) const {
   const bool is_of_data = error.state.error_class() == "22" || error.state.error_class() == "HV";
-  if (!is_of_data || error.source.empty() || !context_.tables.goes_past_grants()) return;
+  const bool goes_past_grants = planned_ != nullptr ? planned_->goes_past_grants : finder_.goes_past_grants();
+  if (!is_of_data || error.source.empty() || !goes_past_grants) return;
   throw SqlError(error.state, "a source has failed while a view was read")
       .with_hint("An administrator who runs the query is told why.");
 }

@@ -3,21 +3,23 @@
 #include "adapters/query_reader.h"
 #include "conventions/enumerable/execution.h"
 #include "server/catalog/system_reader.h"
-#include "server/engine/session.h"
-#include "server/engine/statement_context.h"
+#include "server/engine/plan_reuse.h"
 
 namespace tufa {
 
-/// One SELECT, from its syntax to its last row. It owns the algebra, the plan and the run's state.
+/// One run of a SELECT, from finding its plan to its last row.
 class QueryRun final : public Stream {
  public:
-  /// Plans the query, and starts it unless it is only to be explained. It does both again if the plan turns out stale.
-  static std::unique_ptr<QueryRun> begin(SessionView session, const QueryMaker& make, const ExplainStatement* explain,
+  /// These two plan the query, and start it unless it is only to be explained. They do both again if the plan turns out
+  /// stale. Only the second uses the plan cache.
+  static std::unique_ptr<QueryRun> begin(const SessionView& session, const QueryMaker& make,
+                                         const ExplainStatement* explain, const Cancellation& cancellation);
+  static std::unique_ptr<QueryRun> begin(const SessionView& session, const SqlQuery& query,
                                          const Cancellation& cancellation);
   QueryRun(const SessionView& session, const Cancellation& cancellation, uint64_t id);
 
   uint64_t id() const { return id_; }
-  std::vector<ResultColumn> columns() const { return context_.tables.describe(*query_, builder_.columns()); }
+  const std::vector<ResultColumn>& columns() const { return planned_->columns; }
   /// With ANALYZE, it runs the query to its end first.
   std::vector<std::string> explanation(const ExplainStatement& statement);
   /// All zeros if it would tell of rows that a view keeps from the user.
@@ -26,10 +28,12 @@ class QueryRun final : public Stream {
   std::optional<Batch> next() override;
 
  private:
-  /// `explain` says what to keep for `explanation`, if anything.
-  void plan(const QueryMaker& make, const ExplainStatement* explain);
+  static std::unique_ptr<QueryRun> try_until_fresh(SessionView session, const Cancellation& cancellation,
+                                                   const std::function<void(QueryRun&)>& attempt);
   /// Goes as far as the first rows, so that a stale plan shows before anything has been sent to the client.
-  void start();
+  void start(std::vector<Value> arguments);
+  StreamPtr open_only_read(std::vector<Value> arguments);
+  bool blames_catalog(const SqlError& error) const;
   /// Throws in its place if a source's error could quote a row that a view keeps from the user.
   void withhold(const SqlError& error) const;
   Remarks remarks_on(Rel rel, const Estimate& estimate, const ExplainStatement& statement);
@@ -37,17 +41,15 @@ class QueryRun final : public Stream {
 
   const uint64_t id_;
   const Cancellation::Clock::time_point began_ = Cancellation::Clock::now();
-  StatementContext context_;
+  SystemCatalog system_;
+  TableFinder finder_;
   Engine& engine_;
   const Settings& settings_;
-  Builder& builder_;
-  std::optional<Query> query_;
-  std::optional<Plan> plan_;
-  std::vector<std::string> memo_;
-  std::vector<std::string> trace_;
+  std::shared_ptr<const PlannedQuery> planned_;
+  Builder* own_builder_ = nullptr;  // That of a plan that is not shared, which an explanation may add to.
   QueryReader reader_;
   SystemReader system_reader_;
-  Execution execution_;
+  std::optional<Execution> execution_;
   StreamPtr rows_;
   std::optional<Batch> first_batch_;
 };

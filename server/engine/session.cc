@@ -12,8 +12,11 @@ namespace {
 using Status = Transaction::Status;
 using Kind = TransactionStatement::Kind;
 
-QueryMaker from_sql(const SelectStatement& select, std::span<const Value> parameters) {
-  return [select, parameters](Builder& b, Catalog& catalog) { return bind_statement(b, select, catalog, parameters); };
+Result result_of(std::unique_ptr<QueryRun> query, const Settings& settings) {
+  Result result{"SELECT", query->columns(), nullptr, settings.style, query->id()};
+  result.traffic = [running = query.get()] { return running->traffic(); };
+  result.rows = std::move(query);
+  return result;
 }
 
 SqlError needs_a_block(std::string_view command) {
@@ -85,7 +88,8 @@ Result Session::execute(const Statement& statement, std::span<const Value> param
 
 Result Session::execute(const QueryMaker& make, const Cancellation& cancellation) {
   end_request();
-  return run(make, {view(), {}, with_timeout(cancellation)});
+  const SessionView session = view();
+  return result_of(QueryRun::begin(session, make, nullptr, with_timeout(cancellation)), *session.settings);
 }
 
 Session::Explanation Session::explain(const ExplainStatement& statement, std::span<const Value> parameters,
@@ -127,16 +131,9 @@ Result Session::dispatch(const Statement& statement, const Call& call) {
   return std::visit([&](const auto& each) { return run(each, call); }, statement);
 }
 
-Result Session::run(const QueryMaker& make, const Call& call) {
-  std::unique_ptr<QueryRun> query = QueryRun::begin(call.session, make, nullptr, call.cancellation);
-  Result result{"SELECT", query->columns(), nullptr, call.session.settings->style, query->id()};
-  result.traffic = [running = query.get()] { return running->traffic(); };
-  result.rows = std::move(query);
-  return result;
-}
-
 Result Session::run(const SelectStatement& statement, const Call& call) {
-  return run(from_sql(statement, call.parameters), call);
+  return result_of(QueryRun::begin(call.session, {statement, call.parameters}, call.cancellation),
+                   *call.session.settings);
 }
 
 Session::Explanation Session::explain(const ExplainStatement& statement, const Call& call) {
@@ -146,9 +143,8 @@ Session::Explanation Session::explain(const ExplainStatement& statement, const C
     direct.query = std::get<SelectStatement>(named->statement);
     return explain(direct, Call{call.session, arguments, call.cancellation});
   }
-  std::unique_ptr<QueryRun> query =
-      QueryRun::begin(call.session, from_sql(std::get<SelectStatement>(statement.query), call.parameters), &statement,
-                      call.cancellation);
+  const SqlQuery sql{std::get<SelectStatement>(statement.query), call.parameters};
+  std::unique_ptr<QueryRun> query = QueryRun::begin(call.session, sql.maker(), &statement, call.cancellation);
   return {query->explanation(statement), query->columns()};
 }
 

@@ -91,7 +91,6 @@ class Session {
   void warn(SqlError about) { notify({"WARNING", std::move(about)}); }
 
   Result dispatch(const Statement& statement, const Call& call);
-  Result run(const QueryMaker& make, const Call& call);
   Result run(const SelectStatement& statement, const Call& call);
   Result run(const ExplainStatement& statement, const Call& call);
   Result run(const CopyStatement& statement, const Call& call);

@@ -92,6 +92,10 @@ Canonical set_threshold(Settings& settings, std::string_view value) {
   return set_number(settings.search.threshold, value, 1.0);
 }
 
+Canonical set_threads(Settings& settings, std::string_view value) {
+  return set_number<size_t>(settings.threads, value, 64);
+}
+
 Canonical set_disabled_rules(Settings& settings, std::string_view value) {
   settings.disabled_rules = absl::StrSplit(to_lower(value), absl::ByAnyChar(", "), absl::SkipEmpty());
   return join(settings.disabled_rules, ", ");
@@ -259,6 +263,10 @@ constexpr auto definitions = std::to_array<SettingDefinition>({
      "0.01",
      {"real", set_threshold, "a share from 0 to 1"},
      "The least gain worth more planning."},
+    {"tufa.threads",
+     "0",
+     {"integer", set_threads, "a number up to 64, or 0 for one for each core"},
+     "The threads that one operator may use."},
     {"work_mem", "4MB", text, no_effect},
     {"xmloption", "content", text, no_effect},
 });

@@ -81,6 +81,16 @@ Settings::Shown Settings::show(std::string_view name) const {
   throw no_such_setting(name);
 }
 
+// All but those that clients set to something else for each request. A query that reads one is not cached.
+std::string Settings::for_plans() const {
+  std::string text;
+  for (const auto& [name, value] : changed_) {
+    if (name == "application_name" || (contains(name, '.') && !name.starts_with("tufa."))) continue;
+    text.append(name).append(1, '=').append(value).push_back('\0');
+  }
+  return text;
+}
+
 std::vector<Settings::Shown> Settings::show_all() const {
   return map_to_vector(setting_definitions(), [&](const SettingDefinition& each) { return show(each.name); });
 }

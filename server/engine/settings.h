@@ -37,6 +37,8 @@ class Settings {
   Shown show(std::string_view name) const;
   /// But for those that the client has made up.
   std::vector<Shown> show_all() const;
+  /// A text that is the same for two sets of settings only if each query has the same plan under both.
+  std::string for_plans() const;
 
   std::string user;
   std::vector<Identifier> search_path;
@@ -45,6 +47,7 @@ class Settings {
   std::chrono::milliseconds idle_timeout{0};
   std::chrono::milliseconds idle_in_transaction_timeout{0};
   bool pushdown = true;
+  size_t threads = 0;  // That one operator may use. Zero for as many as there are cores, up to eight.
   SearchOptions search;
   std::vector<std::string> disabled_rules;
 

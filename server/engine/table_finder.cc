@@ -71,7 +71,7 @@ std::vector<Source*> TableFinder::sources_for(const TableName& name) const {
 std::optional<std::string> TableFinder::find_schema(const TableName& name, Source& source, Source::Look look) const {
   const Grants& grants = grants_for(name);
   if (!name.schema) return grants.has_schema(source.name(), "") ? std::optional("") : std::nullopt;
-  std::vector<std::string> schemas = source.schema_names(look, cancellation_);
+  std::vector<std::string> schemas = source.schema_names(look, cancellation_, &good_until_);
   std::erase_if(schemas, [&](const std::string& schema) { return !grants.has_schema(source.name(), schema); });
   return find_name(*name.schema, schemas);
 }
@@ -84,7 +84,7 @@ std::optional<TableFinder::Place> TableFinder::find_place(const TableName& name,
     if (avoided_.contains(source)) throw SqlError(avoided_.at(source));
     const std::optional<std::string> schema = find_schema(name, *source, look);
     if (!schema) continue;
-    std::vector<std::string> names = source->table_names(*schema, look, cancellation_);
+    std::vector<std::string> names = source->table_names(*schema, look, cancellation_, &good_until_);
     const Grants& grants = grants_for(name);
     if (!grants.is_everything())
       std::erase_if(names, [&](const std::string& table) { return !grants.has_table(source->name(), *schema, table); });
@@ -148,14 +148,16 @@ TablePtr TableFinder::find_table(const TableName& given) {
       is_configured(name.within) && !own_grants().has_whole_table(place.source->name(), place.schema, place.table);
   goes_past_grants_ |= is_past_grants;
   place.is_in_catalog = place.schema.empty() && !is_past_grants;
-  return table = grants_for(name).narrowed(place.schema, place.source->table(place.schema, place.table, cancellation_));
+  return table = grants_for(name).narrowed(place.schema,
+                                           place.source->table(place.schema, place.table, cancellation_, &good_until_));
 }
 
 TablesBySource TableFinder::found() const {
   TablesBySource tables;
   for (const auto& [place, table] : found_) {
-    if (place.source != nullptr && table != nullptr && !contains(tables[table->source], table))
-      tables[table->source].push_back(table);
+    if (place.source == nullptr) continue;
+    if (std::vector<TablePtr>& own = tables[place.source->name()]; table != nullptr && !contains(own, table))
+      own.push_back(table);
   }
   return tables;
 }
@@ -186,21 +188,21 @@ std::vector<ResultColumn> TableFinder::describe(const Query& query, const Column
   return described;
 }
 
-bool TableFinder::blames_catalog(const SqlError& error) const {
+bool blames_catalog(Engine& engine, const TablesBySource& tables, const SqlError& error,
+                    const Cancellation& cancellation) {
   if (error.state != sqlstate::source_schema_changed) {
     // A name or a type that does not fit, or a literal that is not of a column's type.
     const bool is_of_binding = error.state.error_class() == "42" || (error.state.error_class() == "22" && error.offset);
     try {
-      for (auto& [name, tables] : is_of_binding ? found() : TablesBySource())
-        engine_.source(name).check_versions(std::move(tables), cancellation_);
+      for (const auto& [name, own] : tables) {
+        if (is_of_binding && !own.empty()) engine.source(name).check_versions(own, cancellation);
+      }
       return false;
     } catch (const SqlError& finding) {
       if (finding.state != sqlstate::source_schema_changed) return false;
     }
   }
-  for (const auto& [place, table] : found_) {
-    if (place.source != nullptr) place.source->expire_catalog();
-  }
+  for (const auto& [name, own] : tables) engine.source(name).expire_catalog();
   return true;
 }
 

@@ -5,6 +5,11 @@
 
 namespace tufa {
 
+/// Whether the error may come of a catalog that is out of date, which it may ask the sources about. If so, their
+/// catalogs are read afresh next time.
+bool blames_catalog(Engine& engine, const TablesBySource& tables, const SqlError& error,
+                    const Cancellation& cancellation);
+
 /// Finds the tables that one statement names: in pg_catalog, or among the sources on its search path. What its user
 /// is not granted, it does not find.
 class TableFinder final : public Catalog {
@@ -20,6 +25,7 @@ class TableFinder final : public Catalog {
   /// Makes it fail at once where it would have to ask that source.
   void avoid(const Source& source, SqlError reason) { avoided_.emplace(&source, std::move(reason)); }
 
+  /// With an empty list for a source whose table has gone.
   TablesBySource found() const;
   /// Those of the tables that have been found, in the order that they first were.
   std::vector<const SourceConvention*> conventions() const;
@@ -27,9 +33,11 @@ class TableFinder final : public Catalog {
   std::vector<ResultColumn> describe(const Query& query, const Columns& columns) const;
   /// Those that the statement itself has named.
   const std::vector<std::string>& temporary_views_named() const { return temporary_views_named_; }
-  /// Whether the error may come of a catalog that is out of date, which it may ask the sources about. If so, the
-  /// catalog is read afresh next time.
-  bool blames_catalog(const SqlError& error) const;
+  bool blames_catalog(const SqlError& error) const {
+    return tufa::blames_catalog(engine_, found(), error, cancellation_);
+  }
+  /// When the first of the answers that it has had from the sources' catalogs expires.
+  Source::Expiry good_until() const { return good_until_; }
 
  private:
   struct Place {
@@ -63,6 +71,7 @@ class TableFinder final : public Catalog {
   std::vector<std::pair<Place, TablePtr>> found_;
   std::vector<std::string> temporary_views_named_;
   bool goes_past_grants_ = false;
+  mutable Source::Expiry good_until_ = Source::Expiry::max();
 };
 
 }  // namespace tufa

@@ -5,6 +5,7 @@
 
 #include "core/lists.h"
 #include "server/grpc/encoding.h"
+#include "server/grpc/row_batches.h"
 #include "tufa/v1/admin.grpc.pb.h"
 #include "tufa/v1/query.grpc.pb.h"
 

@@ -16,11 +16,6 @@ Value decode_parameter(const v1::Parameter& parameter);
 v1::Schema encode_schema(std::span<const ResultColumn> columns, const TimeZone& zone);
 std::vector<ResultColumn> decode_schema(const v1::Schema& schema);
 
-/// In parts that each make a message of about a megabyte at most, or else hold a single row.
-std::vector<Batch> split_into_messages(Batch batch, const TextStyle& style);
-void encode_batch(const Batch& batch, v1::RowBatch& message);
-Batch decode_batch(const v1::RowBatch& message, std::span<const ResultColumn> columns);
-
 v1::Error encode_details(const SqlError& error);
 grpc::Status encode_error(const SqlError& error, std::string_view sql);
 SqlError decode_error(const grpc::Status& status, std::string_view sql);

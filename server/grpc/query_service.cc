@@ -2,6 +2,7 @@
 #include "server/allocation_ceiling.h"
 #include "server/grpc/authentication.h"
 #include "server/grpc/call.h"
+#include "server/grpc/row_batches.h"
 #include "server/grpc/services.h"
 #include "tufa/v1/query.grpc.pb.h"
 
@@ -33,11 +34,7 @@ void execute(PreparedCall prepared, const Cancellation& cancellation, StreamingC
 
   size_t rows = 0;
   while (std::optional<Batch> batch = result.next()) {
-    for (const Batch& part : split_into_messages(*batch, result.style)) {
-      response.mutable_batch()->Clear();
-      encode_batch(part, *response.mutable_batch());
-      call.write(response);
-    }
+    for (const Batch& part : split_into_messages(*batch, result.style)) call.write(encode_batch(part));
     rows += batch->rows;
   }
   v1::Summary& summary = *response.mutable_summary();

@@ -28,6 +28,7 @@ class Conversation {
   };
   /// How long to wait for the client's next bytes, if not for ever.
   std::optional<Patience> patience() const;
+  bool has_session() const { return session_.has_value(); }
   /// Whether closing the connection would cut no work short.
   bool is_at_rest() const;
 

@@ -13,17 +13,28 @@ using namespace std::string_view_literals;
 class LineWriter {
  public:
   LineWriter(const CopyFormat& format, std::span<const ResultColumn> columns)
-      : format_(format), is_always_quoted_(columns.size(), format.quotes_all) {
+      : format_(format), is_always_quoted_(columns.size(), format.quotes_all ? 1 : 0) {
+    const std::string special =
+        format.kind == CopyFormat::Kind::text ? "\b\t\n\v\f\r\\" : std::string{'\n', '\r', format.quote};
+    for (char c : special + format.delimiter) is_special_.at(static_cast<uint8_t>(c)) = true;
     const std::vector<std::string> names = map_to_vector(columns, &ResultColumn::name);
     for (const std::string& name : format.quoted_columns) {
       if (!contains(names, name)) throw SqlError(sqlstate::undefined_column, R"(column "{}" does not exist)", name);
-      is_always_quoted_[std::ranges::find(names, name) - names.begin()] = true;
+      is_always_quoted_[std::ranges::find(names, name) - names.begin()] = 1;
     }
   }
 
-  void add_name(size_t column, std::string_view name) { add(column, name, false); }
-  void add_value(size_t column, std::optional<std::string_view> value) {
-    add(column, value, is_always_quoted_[column]);
+  void add_name(size_t column, std::string_view name) {
+    add(column, false, [&] { line_ += name; });
+  }
+  void add_null(size_t column) {
+    if (column > 0) line_ += format_.delimiter;
+    line_ += format_.null;
+  }
+  /// `write` appends the value's text to the string that it is given.
+  template <class Write>
+  void add_value(size_t column, Write write) {
+    add(column, is_always_quoted_[column] != 0, [&] { write(line_); });
   }
 
   void send(MessageWriter& out) {
@@ -33,17 +44,20 @@ class LineWriter {
   }
 
  private:
-  void add(size_t column, std::optional<std::string_view> text, bool must_quote) {
+  // Nearly all text can stay as it is written, so it goes straight into the line.
+  template <class Append>
+  void add(size_t column, bool must_quote, Append append) {
     if (column > 0) line_ += format_.delimiter;
-    if (!text) {
-      line_ += format_.null;
-    } else if (format_.kind == CopyFormat::Kind::text) {
-      add_escaped(*text);
-    } else if (must_quote || needs_quotes(*text)) {
-      add_quoted(*text);
-    } else {
-      line_ += *text;
-    }
+    const size_t start = line_.size();
+    append();
+    const std::string_view text(line_.data() + start, line_.size() - start);
+    const bool is_csv = format_.kind != CopyFormat::Kind::text;
+    bool is_special = is_csv && (must_quote || could_be_mistaken(text));
+    for (char c : text) is_special |= is_special_[static_cast<uint8_t>(c)];
+    if (!is_special) return;
+    const std::string plain(text);
+    line_.resize(start);
+    is_csv ? add_quoted(plain) : add_escaped(plain);
   }
 
   void add_escaped(std::string_view text) {
@@ -56,10 +70,8 @@ class LineWriter {
   }
 
   // Alone on its line, \. would end the data.
-  bool needs_quotes(std::string_view text) const {
-    auto is_special = [&](char c) { return c == format_.delimiter || c == format_.quote || c == '\n' || c == '\r'; };
-    return text == format_.null || std::ranges::any_of(text, is_special) ||
-           (is_always_quoted_.size() == 1 && text == "\\.");
+  bool could_be_mistaken(std::string_view text) const {
+    return text == format_.null || (is_always_quoted_.size() == 1 && text == "\\.");
   }
 
   void add_quoted(std::string_view text) {
@@ -72,7 +84,8 @@ class LineWriter {
   }
 
   const CopyFormat& format_;
-  std::vector<bool> is_always_quoted_;
+  std::vector<uint8_t> is_always_quoted_;
+  std::array<bool, 256> is_special_{};
   std::string line_;
 };
 
@@ -86,14 +99,12 @@ size_t send_lines(MessageWriter& out, const Result& result) {
   const auto writers =
       map_to_vector(result.columns, [](const ResultColumn& column) { return text_writer(column.type.id); });
   size_t rows = 0;
-  std::string text;
   while (std::optional<Batch> batch = result.next()) {
     for (size_t row = 0; row < batch->rows; ++row, ++rows) {
       for (size_t i = 0; i < writers.size(); ++i) {
         const Column& column = batch->columns[i];
-        text.clear();
-        if (!column.is_null(row)) writers[i](text, *column.vector, column.selection[row], result.style);
-        line.add_value(i, column.is_null(row) ? std::nullopt : std::optional<std::string_view>(text));
+        auto write = [&](std::string& text) { writers[i](text, *column.vector, column.selection[row], result.style); };
+        column.is_null(row) ? line.add_null(i) : line.add_value(i, write);
       }
       line.send(out);
     }

@@ -9,15 +9,17 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
 
 #include "core/workers.h"
+#include "server/pgwire/client_socket.h"
 #include "server/pgwire/conversation.h"
 
-// One thread does all network I/O, and owns all the state in this file. Conversations run on workers, and only while
-// they have something to answer, so an idle client costs no thread.
+// One thread accepts clients and watches the idle ones, and owns all the state in this file. A client that has
+// something to say gets a worker, which reads and writes the socket itself and stays for as long as requests keep
+// coming. So an idle client costs no thread, and a busy one no switch between threads.
 
 namespace tufa {
 namespace pgwire {
@@ -35,7 +37,7 @@ struct Hall {
   std::optional<TlsServer> tls;
   std::set<std::shared_ptr<Client>> clients;
   std::optional<std::promise<void>> emptied;  // Set while the listener is waiting for its clients to finish.
-  bool is_draining = false;
+  std::atomic<bool> is_draining = false;
 
   void note_if_empty() {
     if (clients.empty() && emptied) std::exchange(emptied, std::nullopt)->set_value();
@@ -45,20 +47,23 @@ struct Hall {
 class Client : public std::enable_shared_from_this<Client> {
  public:
   Client(Tcp::socket socket, Hall& hall)
-      : socket_(std::move(socket)),
-        timer_(socket_.get_executor()),
+      : socket_(socket.release(), linger, hall.engine->limits().idle_timeout),
+        watch_(socket.get_executor()),
+        timer_(socket.get_executor()),
         hall_(hall),
-        conversation_(hall.engine, hall.tls ? &*hall.tls : nullptr, [this](std::string_view bytes) { send(bytes); }) {}
+        conversation_(hall.engine, hall.tls ? &*hall.tls : nullptr,
+                      [this](std::string_view bytes) { socket_.send(bytes); }) {}
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client() { stop_watching(); }
 
-  /// Answers what has come, or else waits for more for as long as that is allowed.
+  /// Waits for the client's next bytes, for as long as that is allowed.
   void go_on() {
-    if (is_answering_ || !socket_.is_open()) return;
+    if (is_answering_ || is_closed_) return;
     timer_.cancel();
-    if (!unanswered_.empty()) {
-      on_worker([this, bytes = std::exchange(unanswered_, {})] { return conversation_.receive(bytes); });
-    } else if (hall_.is_draining && conversation_.is_at_rest()) {
-      end({sqlstate::admin_shutdown, "terminating connection because the gateway is stopping"});
-    } else if (std::optional<Conversation::Patience> patience = conversation_.patience()) {
+    if (hall_.is_draining && conversation_.is_at_rest())
+      return end({sqlstate::admin_shutdown, "terminating connection because the gateway is stopping"});
+    if (std::optional<Conversation::Patience> patience = conversation_.patience()) {
       timer_.expires_at(patience->until);
       timer_.async_wait([self = shared_from_this(), reason = std::move(patience->reason)](error_code failure) {
         // It may have fired just as bytes came.
@@ -66,36 +71,48 @@ class Client : public std::enable_shared_from_this<Client> {
           self->end(reason);
       });
     }
-    read();
+    if (watch_.is_open()) return;
+    if (error_code failure; watch_.assign(socket_.descriptor(), failure)) return close();
+    watch_.async_wait(Watch::wait_read, [self = shared_from_this()](error_code failure) {
+      if (failure || self->is_answering_ || self->is_closed_) return;
+      self->look_out();
+      self->on_worker([client = self.get()] { return client->serve(); });
+    });
   }
 
   void close() {
+    is_closed_ = true;
     conversation_.hang_up();
     hall_.clients.erase(shared_from_this());
     hall_.note_if_empty();
     timer_.cancel();
-    error_code ignored;
-    socket_.close(ignored);
+    stop_watching();
+    socket_.shut_down();
   }
 
  private:
-  // Reading goes on while a query runs, since that is how a client that has left is noticed.
-  void read() {
-    constexpr size_t most_unanswered_bytes = size_t{1} << 20;
-    if (is_reading_ || !socket_.is_open() || unanswered_.size() > most_unanswered_bytes) return;
-    is_reading_ = true;
-    socket_.async_read_some(asio::buffer(chunk_), [self = shared_from_this()](error_code failure, size_t count) {
-      self->is_reading_ = false;
-      self->unanswered_.append(self->chunk_.data(), count);
-      self->go_on();
-      if (failure) self->close();
-      self->read();
+  using Watch = asio::posix::stream_descriptor;
+  static constexpr std::chrono::milliseconds linger{20};
+
+  // Asio's thread would otherwise wake for each message that the worker reads.
+  void stop_watching() {
+    if (watch_.is_open()) watch_.release();
+  }
+
+  /// While a query runs nobody reads, so this is how a client that has left is noticed.
+  void look_out() {
+    timer_.expires_after(std::chrono::milliseconds(50));
+    timer_.async_wait([self = shared_from_this()](error_code failure) {
+      if (failure || !self->is_answering_ || self->is_closed_ ||
+          self->timer_.expiry() > std::chrono::steady_clock::now())
+        return;
+      self->socket_.has_hung_up() ? self->close() : self->look_out();
     });
   }
 
   // A client that does not read must not keep its connection by that.
   void end(const SqlError& reason) {
-    if (!socket_.is_open()) return;
+    if (is_closed_) return;
     timer_.expires_after(std::chrono::seconds(1));
     timer_.async_wait([self = shared_from_this()](error_code /*failure*/) { self->close(); });
     on_worker([this, reason] {
@@ -107,15 +124,21 @@ class Client : public std::enable_shared_from_this<Client> {
   /// `step` returns whether the connection goes on.
   void on_worker(std::function<bool()> step) {
     is_answering_ = true;
+    stop_watching();
     // The tracked executor keeps the I/O thread running for as long as the worker needs it.
-    auto io = asio::prefer(socket_.get_executor(), asio::execution::outstanding_work.tracked);
-    run_on_worker([self = shared_from_this(), io, step = std::move(step)]() mutable {
-      const bool goes_on = attempt(step);
-      asio::post(io, [self = std::move(self), goes_on] {
-        self->is_answering_ = false;
-        goes_on ? self->go_on() : self->close();
+    auto io = asio::prefer(timer_.get_executor(), asio::execution::outstanding_work.tracked);
+    try {
+      run_on_worker([self = shared_from_this(), io, step = std::move(step)]() mutable {
+        const bool goes_on = attempt(step);
+        asio::post(io, [self = std::move(self), goes_on] {
+          self->is_answering_ = false;
+          goes_on ? self->go_on() : self->close();
+        });
       });
-    });
+    } catch (const std::exception&) {
+      close();
+      throw;
+    }
   }
 
   // The next two run on a worker.
@@ -128,33 +151,25 @@ class Client : public std::enable_shared_from_this<Client> {
     }
   }
 
-  void send(std::string_view bytes) {
-    auto sent = std::make_shared<std::promise<error_code>>();
-    std::future<error_code> outcome = sent->get_future();
-    asio::post(socket_.get_executor(), [this, bytes, sent] {
-      if (const auto patience = hall_.engine->limits().idle_timeout; patience.count() > 0) {
-        stall_.expires_after(patience);
-        stall_.async_wait([self = shared_from_this()](error_code failure) {
-          if (!failure) self->close();
-        });
-      }
-      asio::async_write(socket_, asio::buffer(bytes), [this, sent](error_code failure, size_t) {
-        stall_.cancel();
-        sent->set_value(failure);
-      });
-    });
-    if (outcome.get()) throw SqlError(sqlstate::query_canceled, "the client has gone");
+  // It does not stay for a login, whose time limit is kept by the other thread.
+  bool serve() {
+    std::array<char, 16384> buffer{};
+    socket_.make_blocking();
+    do {
+      const std::optional<std::string_view> bytes = socket_.receive(buffer);
+      if (!bytes || bytes->empty()) return bytes.has_value();
+      if (!conversation_.receive(*bytes)) return false;
+    } while (conversation_.has_session() && !hall_.is_draining);
+    return true;
   }
 
-  Tcp::socket socket_;
+  const ClientSocket socket_;
+  Watch watch_;
   asio::steady_timer timer_;
-  asio::steady_timer stall_{socket_.get_executor()};  // For a client that takes no more of its answer.
   Hall& hall_;
   Conversation conversation_;
-  std::array<char, 16384> chunk_{};
-  std::string unanswered_;
-  bool is_reading_ = false;
   bool is_answering_ = false;
+  bool is_closed_ = false;
 };
 
 class PostgresListener final : public Listener {

@@ -1,0 +1,83 @@
+#include "server/engine/planned_query.h"
+
+#include "conventions/enumerable/enumerable.h"
+#include "conventions/remote/native_text.h"
+#include "core/lists.h"
+#include "core/polling.h"
+#include "server/catalog/functions.h"
+
+namespace tufa {
+namespace {
+
+std::atomic<uint64_t> plan_count = 0;
+
+uint64_t catalog_changes_in(Engine& engine) {
+  uint64_t sum = 0;
+  for (const Source& source : engine.sources()) sum += source.catalog_changes();
+  return sum;
+}
+
+Query bind(Builder& b, SystemCatalog& system, TableFinder& finder, const QueryMaker& make, bool is_explained) {
+  const PollingScope polling(system.cancellation());
+  Query query = make(b, finder);
+  if (is_explained && finder.goes_past_grants()) {
+    throw SqlError(sqlstate::insufficient_privilege,
+                   "permission denied to explain a view of tables that are not granted");
+  }
+  if (std::ranges::any_of(system.session().engine.sources(),
+                          [](const Source& source) { return source.config().compares_text_natively; }))
+    query.rel = with_native_tests(b, query.rel);
+  return query;
+}
+
+Plan find_plan(PlannedQuery& planned, SystemCatalog& system, const TableFinder& finder,
+               const ExplainStatement* explain) {
+  const PollingScope polling(system.cancellation());
+  const Settings& settings = *system.session().settings;
+  OptimizerOptions options = system.session().engine.optimizer_options();
+  options.search = settings.search;
+  append_all(options.disabled_rules, settings.disabled_rules);
+  if (!settings.pushdown)
+    options.disabled_rules.insert(options.disabled_rules.end(), rules_for_pushdown.begin(), rules_for_pushdown.end());
+  for (const SourceConvention* convention : finder.conventions()) {
+    append_all(options.rules, convention->scan_rules());
+    if (settings.pushdown) append_all(options.rules, convention->pushdown_rules());
+  }
+  options.search.cancellation = system.cancellation();
+  if (explain != nullptr && explain->shows_trace) options.search.trace = &planned.trace;
+  if (explain != nullptr && explain->shows_memo) options.search.memo = &planned.memo;
+  return optimize(planned.builder, planned.query, enumerable(), options);
+}
+
+std::optional<ReadRequest> only_read_of(const Plan& plan, const Columns& columns) {
+  const auto* converter = plan.rel.as<Converter>();
+  if (converter == nullptr || has_cargo(*converter)) return std::nullopt;
+  ReadRequest request = source_convention(*converter->input.traits().convention).request(*converter, columns);
+  request.expected_rows = plan.estimate.rows;
+  return request;
+}
+
+}  // namespace
+
+PlannedQuery::PlannedQuery(SystemCatalog& system, TableFinder& finder, const QueryMaker& make,
+                           const ExplainStatement* explain)
+    : catalog_changes(catalog_changes_in(system.session().engine)),
+      builder(system.environment().noting_use_of_occasion(uses_occasion), functions_in_a_session()),
+      query(bind(builder, system, finder, make, explain != nullptr)),
+      plan(find_plan(*this, system, finder, explain)),
+      columns(finder.describe(query, builder.columns())),
+      tables(finder.found()),
+      goes_past_grants(finder.goes_past_grants()),
+      good_until(finder.good_until()),
+      only_read(only_read_of(plan, builder.columns())),
+      id(++plan_count) {}
+
+bool PlannedQuery::is_current(Engine& engine) const {
+  return Cancellation::Clock::now() < good_until && catalog_changes == catalog_changes_in(engine);
+}
+
+const SourceConvention* PlannedQuery::only_source() const {
+  return only_read ? &source_convention(*plan.rel.inputs()[0].traits().convention) : nullptr;
+}
+
+}  // namespace tufa
