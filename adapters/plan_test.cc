@@ -54,6 +54,11 @@ class SampleCatalog final : public Catalog {
         {by_id});
     add(pg_, "invoices", 1e6,
         {{"order_id", int4, false, 1e6, {}, in_postgres}, {"paid", date, true, {}, {}, in_postgres}}, {by_id});
+    add(pg_, "payments", 1e6,
+        {{"order_id", int4, false, 1e5, {}, in_postgres},
+         {"amount", int4, false, 1e5, {}, in_postgres},
+         {"paid", date, true, {}, {}, in_postgres}},
+        {{{0}}});
     add(lite_, "stores", 50,
         {{"id", int8, false, 50, {}, sqlite::NativeColumn{.is_enforced = true}},
          {"city", text, true, {}, {}, sqlite::NativeColumn{}}},

@@ -55,7 +55,8 @@ std::optional<Batch> ReadChannel::pull(size_t number) {
     return std::nullopt;
   }
   last_pull_ = Cancellation::Clock::now();
-  changed_.notify_all();
+  // To wake the worker for each batch would cost more than a cheap operator does.
+  if (read.queue.bytes() < full_queue_bytes / 2) changed_.notify_all();
   return read.queue.pop_front();
 }
 

@@ -137,8 +137,56 @@ def test_number_of_keys_decides_how_they_go(federation, source):
 
     assert sent(0) == []
     assert [" IN (0, 1, 2)" in each for each in sent(3)] == [True]
-    assert [" IN (" in each for each in sent(25_000)] == [True] * 4
+    assert [bool(re.search(r" IN \(| = ANY ?\(", each)) for each in sent(9000)] == [True]
     assert ["<= 49999" in each for each in sent(50_000)] == [True]
+
+
+@pytest.mark.parametrize("source", ["my", "pg"])
+def test_many_keys_go_in_batches_where_that_spares_enough_rows(federation, source):
+    other, name = {"my": "pg", "pg": "my"}[source], f"{source}_huge"
+    fill = f"SELECT a.id * 10 + b.id AS id, a.part FROM {source}_big a, {source}_big b WHERE b.id < 10"
+    federation.sources[source].run(
+        f"CREATE TABLE {name} (id integer PRIMARY KEY, part integer)",
+        f"INSERT INTO {name} {fill}",
+        f"ANALYZE {'TABLE' * (source == 'my')} {name}",
+    )
+    federation.oracle.run(f"CREATE TABLE {source}.{name} AS {fill}")
+    some = f"(SELECT 7 * (9000 - id) AS id, part FROM {other}_big WHERE id + 0 < 12000)"
+    sql = f"SELECT count(*), sum(a.part * b.part) FROM {some} a JOIN {name} b USING (id)"
+    federation.check(sql)
+    assert len(sent_to(federation.client, source, sql)) == 2
+
+
+def test_postgres_computes_only_the_groups_that_a_join_needs(federation):
+    fill = "SELECT nullif(id % 6000, 7) AS owner, nullif(part, 3) AS amount FROM pg_big"
+    federation.sources["pg"].run(f"CREATE TABLE sales AS {fill}", "CREATE INDEX ON sales (owner)", "ANALYZE sales")
+    federation.oracle.run(f"CREATE TABLE pg.sales AS {fill}")
+    few = "(SELECT * FROM pg_big WHERE id < 9 OR id > 59997) b"
+    groups = "(SELECT owner, count(*) AS n, sum(amount) AS total FROM sales GROUP BY 1 HAVING sum(amount) > 26) g"
+    for sql in (
+        f"SELECT id, n, total FROM {few} JOIN {groups} ON owner = id",
+        f"SELECT id, n, total FROM {groups} JOIN {few} ON owner = id AND total > 5 * part",
+        f"SELECT id, n, coalesce(total, -1) FROM {few} LEFT JOIN {groups} ON owner = id",
+        f"SELECT id FROM {few} WHERE EXISTS (SELECT FROM {groups} WHERE owner = id)",
+        f"SELECT id FROM {few} WHERE NOT EXISTS (SELECT FROM {groups} WHERE owner = id)",
+        f"SELECT id FROM {few} WHERE part < (SELECT avg(amount) FROM sales WHERE owner = id)",
+    ):
+        federation.check(sql)
+        assert "LATERAL" in federation.plan(sql), sql
+
+
+def test_a_large_read_of_postgres_gives_the_values_that_a_small_one_does(federation):
+    postgres = federation.sources["pg"]
+    for n, column in enumerate(edge_values.columns_of("pg", postgres)):
+        data = list(enumerate([None, *column.values]))
+        postgres.run(f"CREATE TABLE small{n} (id integer, c {column.native})")
+        postgres.insert(f"small{n}", data)
+        postgres.run(
+            f"CREATE TABLE large{n} AS TABLE small{n} UNION ALL SELECT -1, NULL FROM generate_series(1, 6000)",
+            f"ANALYZE small{n}, large{n}",
+        )
+        small, large = (ask(federation.unpushed, f"SELECT * FROM {t}{n} WHERE id >= 0") for t in ("small", "large"))
+        assert small == large, column.native
 
 
 @pytest.mark.parametrize("source", ["my", "pg"])

@@ -277,6 +277,27 @@ def test_a_changed_table_is_planned_again(call, source):
         call("SELECT v FROM s.changing").finish()
 
 
+def test_a_broken_copy_from_postgres_is_an_error(postgres):
+    source = postgres.create_database("copied")
+    source.run("CREATE TABLE t AS SELECT n, md5(n::text) FROM generate_series(1, 200000) n", "ANALYZE t")
+    copying = "SELECT pid FROM pg_stat_activity WHERE state = 'active' AND query LIKE '/* tufa%COPY (%'"
+    with (
+        Relay(source.port) as relay,
+        run_gateway({"s": {"url": servers.Postgres(relay.port, source.name).url}}) as gateway,
+        connect(gateway.url) as client,
+    ):
+        assert failure(client, "SELECT 1 / (n - 190000) FROM t").sqlstate == "22012"
+        for relay.bytes_left in (1000, 100_000, 9_000_000):
+            assert failure(client, "TABLE t").sqlstate == "08006"
+        relay.bytes_left = None
+        for stop in ("pg_cancel_backend", "pg_terminate_backend"):
+            client.execute("BEGIN; DECLARE c CURSOR FOR SELECT a.* FROM t a, t b WHERE b.n < 9; FETCH 1 c")
+            assert source.run(f"SELECT {stop}(pid) FROM ({copying}) running") == [(True,)]
+            assert 'source "s"' in failure(client, "MOVE ALL c").message_primary
+            client.execute("ROLLBACK")
+        assert client.execute("TABLE t").rowcount == 200_000
+
+
 def test_many_queries_spill_at_once():
     sql = "SELECT count(*) FROM (SELECT md5(n::text) FROM generate_series(1, 60000) n GROUP BY 1 ORDER BY 1 OFFSET 1) s"
     with run_gateway({}, memory_limit="32MB") as gateway, ThreadPoolExecutor(12) as clients:

@@ -62,7 +62,8 @@ class HabitRows final : public ResultRows {
       if (stage_ == Stage::witness) PQsetSingleRowMode(client_.handle());
       stage_ = stage_ == Stage::witness ? Stage::statement : Stage::sync;
     } else if (stage_ == Stage::witness) {
-      testimony_ = std::move(result);
+      // libpq may still be in the single-row mode of the statement before, and then gives the row and its end apart.
+      if (testimony_ == nullptr || PQresultStatus(result.get()) != PGRES_TUPLES_OK) testimony_ = std::move(result);
     } else {
       return PQresultMemorySize(held_.emplace_back(std::move(result)).get());
     }
@@ -70,14 +71,14 @@ class HabitRows final : public ResultRows {
   }
 
   bool is_vouched_for() const {
-    return PQresultStatus(testimony_.get()) == PGRES_TUPLES_OK && instant_in(testimony_.get()) == habit_.instant;
+    return PQntuples(testimony_.get()) == 1 && instant_in(testimony_.get()) == habit_.instant;
   }
 
   // Mostly the tables have only been vacuumed or analysed.
   void hear_witness() {
     ++client_.wire().round_trips;
     while (stage_ == Stage::witness) take();
-    if (PQresultStatus(testimony_.get()) != PGRES_TUPLES_OK) {
+    if (PQntuples(testimony_.get()) != 1) {
       is_running_ = false;  // An error ends the pipeline.
       throw client_.error(testimony_.get());
     }

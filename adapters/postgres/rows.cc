@@ -1,5 +1,7 @@
 #include "adapters/postgres/rows.h"
 
+#include <thread>
+
 #include "core/big_endian.h"
 
 namespace tufa::postgres {
@@ -29,7 +31,13 @@ class CopiedRows final : public BinaryRows {
   bool take_message() {
     constexpr size_t envelope = 5;
     char* bytes = nullptr;
-    const int size = PQgetCopyData(client_.handle(), &bytes, 0);
+    int size = PQgetCopyData(client_.handle(), &bytes, 1);
+    if (size == 0 && PQconsumeInput(client_.handle()) != 0) size = PQgetCopyData(client_.handle(), &bytes, 1);
+    if (size == 0) {
+      // Postgres sends 8 KB at a time, and pays for waking whoever waits on the socket.
+      std::this_thread::sleep_for(std::chrono::microseconds(300));
+      size = PQgetCopyData(client_.handle(), &bytes, 0);
+    }
     message_.reset(bytes);
     if (size < 0) return false;
     rest_ = BigEndianReader({bytes, static_cast<size_t>(size)});

@@ -38,11 +38,23 @@ std::weak_ordering RowOrder::compare(const RowBuffer& rows, size_t a, size_t b) 
   return std::weak_ordering::equivalent;
 }
 
+// Most rows are settled by the first key, in a loop that has its type.
 Selection RowOrder::rows_before(const Batch& batch, const Batch& bound) const {
+  const Key& key = keys_[0];
+  const Column& leading = batch.columns[key.position];
+  const Column& limit = bound.columns[key.position];
   std::vector<uint32_t> rows;
-  for (uint32_t row = 0; row < batch.rows; ++row) {
-    if (compare(batch, row, bound, 0) < 0) rows.push_back(row);
-  }
+  with_native_type(leading.vector->type(), [&]<class T>(const T&) {
+    const Reader<T> values(leading);
+    const T last = Reader<T>(limit)[0];
+    const bool has_nulls = leading.vector->has_nulls() || limit.is_null(0);
+    for (uint32_t row = 0; row < batch.rows; ++row) {
+      const auto order = sql_compare<T>(values[row], last);
+      const bool is_after =
+          (key.how.descending ? order < 0 : order > 0) && !(has_nulls && (leading.is_null(row) || limit.is_null(0)));
+      if (!is_after && compare(batch, row, bound, 0) < 0) rows.push_back(row);
+    }
+  });
   return Selection(std::move(rows));
 }
 
