@@ -42,6 +42,9 @@ inline constexpr Cost store_byte = 1;
 /// Where the tables have fewer rows, sending anything into their source would save less than planning it costs.
 inline constexpr double rows_worth_shipping_to = 1000;
 
+/// Where they have fewer, no rows are fetched only because Tufa would be quicker with them than their source.
+inline constexpr double rows_worth_fetching = 1'000'000;
+
 /// A source's work, against the same work in Tufa. It is less, so that a tie goes to the source.
 inline constexpr double source_discount = 0.8;
 

@@ -138,7 +138,8 @@ Cost SourceConvention::cost(Rel rel, double rows, Metadata& metadata) const {
   Cost reading = 0;
   for (Rel input : rel.inputs()) {
     input_rows += metadata.rows(input);
-    reading += cost_of_reading(input, speeds(), metadata);
+    // A sort is in its input's set, so whoever reads that set has paid.
+    if (!rel.is<Sort>()) reading += cost_of_reading(input, speeds(), metadata);
   }
   return reading + cost_of_work(rel, input_rows, rows);
 }

@@ -6,6 +6,14 @@
 namespace tufa {
 namespace {
 
+// A good guest leaves the rows where they are, even if Tufa could join them somewhat sooner. So the source's time
+// counts in full only where much of it is at stake: among large tables, and if what is looked into is not small.
+double weight_of_time(const Join& join, double rows_looked_into, Metadata& metadata) {
+  constexpr double small_table = 10'000;
+  const double rows = metadata.table_rows(join.left) + metadata.table_rows(join.right);
+  return rows_looked_into > small_table && rows >= costs::rows_worth_fetching ? 1 : 0.02;
+}
+
 class Access {
  public:
   struct Path {
@@ -57,7 +65,9 @@ class Access {
         each = std::min(each.value_or(cost), cost);
       }
     }
-    return each ? std::optional(best_path(outer).cost + metadata_.rows(outer) * *each) : std::nullopt;
+    if (!each) return std::nullopt;
+    const double weight = weight_of_time(join, metadata_.table_rows(inner), metadata_);
+    return best_path(outer).cost + weight * metadata_.rows(outer) * *each;
   }
 
  private:
@@ -109,7 +119,8 @@ Cost cost_of_joining(const Join& join, const SourceSpeeds& speeds, bool only_by_
   const Access access(speeds, metadata);
   const Access::Path left = access.best_path(join.left);
   const Access::Path right = access.best_path(join.right);
-  const Cost whole = left.cost + right.cost + (metadata.rows(join.left) + metadata.rows(join.right)) * speeds.join_row;
+  const auto [fewer, more] = std::minmax({metadata.rows(join.left), metadata.rows(join.right)});
+  const Cost whole = left.cost + right.cost + weight_of_time(join, fewer, metadata) * (fewer + more) * speeds.join_row;
   const std::optional<Cost> from_left =
       join.keeps_right() ? std::nullopt : access.by_lookups(join, join.left, join.right);
   const std::optional<Cost> from_right =

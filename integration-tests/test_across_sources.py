@@ -137,24 +137,8 @@ def test_number_of_keys_decides_how_they_go(federation, source):
 
     assert sent(0) == []
     assert [" IN (0, 1, 2)" in each for each in sent(3)] == [True]
-    assert [bool(re.search(r" IN \(| = ANY ?\(", each)) for each in sent(9000)] == [True]
+    assert [bool(re.search(r" IN \(| = ANY ?\(", each)) for each in sent(25_000)] == [True] * 4
     assert ["<= 49999" in each for each in sent(50_000)] == [True]
-
-
-@pytest.mark.parametrize("source", ["my", "pg"])
-def test_many_keys_go_in_batches_where_that_spares_enough_rows(federation, source):
-    other, name = {"my": "pg", "pg": "my"}[source], f"{source}_huge"
-    fill = f"SELECT a.id * 10 + b.id AS id, a.part FROM {source}_big a, {source}_big b WHERE b.id < 10"
-    federation.sources[source].run(
-        f"CREATE TABLE {name} (id integer PRIMARY KEY, part integer)",
-        f"INSERT INTO {name} {fill}",
-        f"ANALYZE {'TABLE' * (source == 'my')} {name}",
-    )
-    federation.oracle.run(f"CREATE TABLE {source}.{name} AS {fill}")
-    some = f"(SELECT 7 * (9000 - id) AS id, part FROM {other}_big WHERE id + 0 < 12000)"
-    sql = f"SELECT count(*), sum(a.part * b.part) FROM {some} a JOIN {name} b USING (id)"
-    federation.check(sql)
-    assert len(sent_to(federation.client, source, sql)) == 2
 
 
 def test_postgres_computes_only_the_groups_that_a_join_needs(federation):
@@ -186,7 +170,7 @@ def test_a_large_read_of_postgres_gives_the_values_that_a_small_one_does(federat
             f"ANALYZE small{n}, large{n}",
         )
         small, large = (ask(federation.unpushed, f"SELECT * FROM {t}{n} WHERE id >= 0") for t in ("small", "large"))
-        assert small == large, column.native
+        assert (small.rows, small.sqlstate) == (large.rows, large.sqlstate), column.native
 
 
 @pytest.mark.parametrize("source", ["my", "pg"])

@@ -20,7 +20,8 @@ QUERIES = [
         for keys in ("few", "k", "far", "falling", "t", "n / 3", "few, k")
     ),
     f"SELECT DISTINCT few, t FROM {ROWS} r WHERE k % 3 > 0",
-    f"SELECT few, count(DISTINCT k), md5(string_agg(t, '' ORDER BY n)), sum(k / 7::float8) FROM {ROWS} r GROUP BY 1",
+    f"SELECT few, count(DISTINCT k), md5(string_agg(t, '' ORDER BY n)) FROM {ROWS} r GROUP BY 1",
+    f"SELECT sum(k / 7::float8), avg(x::float4) FROM {ROWS} r",
     f"SELECT count(*), sum(c) FROM (SELECT count(*) AS c FROM {ROWS} r GROUP BY far) g WHERE c > 1",
     *(
         f"SELECT name, count(*), count(n), sum(x) FROM {ROWS} r {kind} JOIN {SMALL} s ON {on} GROUP BY 1"

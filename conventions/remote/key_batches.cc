@@ -96,6 +96,7 @@ class CargoWriter {
     if (share > 0.5 || count <= longest_list) return share <= 0.5;
     double rows = 0;
     for (const TablePtr& table : tables_read_by(filter.input)) rows = std::max(rows, table->rows.value_or(0));
+    if (rows < costs::rows_worth_fetching && count <= ShippedKeys::most_planned) return true;
     const SourceSpeeds& speeds = translator_.dialect().speeds();
     const bool has_index = leads_an_index(translator_, filter.input, *column);
     const Cost row_bytes = sizeof(int64_t) * static_cast<double>(converter_.fetched.list().size());
