@@ -1,19 +1,18 @@
 tufa_library(conventions
   SOURCES
     source_convention.cc table_access.cc
-    enumerable/dense_keys.cc enumerable/parallel_grouping.cc enumerable/prefix_sort.cc remote/group_lookups.cc
-    enumerable/aggregates.cc enumerable/converter.cc enumerable/enumerable.cc enumerable/evaluator.cc
-    enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc enumerable/hash_grouping.cc
-    enumerable/hash_join_stream.cc enumerable/hash_parts.cc enumerable/join_streams.cc enumerable/joins.cc
-    enumerable/key_filters.cc enumerable/key_table.cc enumerable/limit.cc enumerable/merged_rows.cc
-    enumerable/project.cc enumerable/row_buffer.cc enumerable/row_order.cc enumerable/running_calls.cc
-    enumerable/shared_rows.cc enumerable/shipped_keys.cc enumerable/sorter.cc enumerable/sorts.cc enumerable/spool.cc
-    enumerable/subquery_runner.cc enumerable/unions.cc enumerable/values.cc enumerable/window.cc
-    enumerable/window_aggregates.cc enumerable/window_frames.cc enumerable/window_functions.cc enumerable/window_rows.cc
-    remote/dialect.cc remote/key_batches.cc remote/native_text.cc remote/obstacles.cc remote/plain_names.cc
-    remote/pushable.cc remote/shipments.cc remote/sql_convention.cc remote/select_writer.cc
-    remote/select_writer_inputs.cc
-    remote/translation.cc remote/translator.cc remote/translator_calls.cc
+    enumerable/aggregates.cc enumerable/converter.cc enumerable/dense_keys.cc enumerable/enumerable.cc
+    enumerable/evaluator.cc enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc
+    enumerable/hash_grouping.cc enumerable/hash_join_stream.cc enumerable/hash_parts.cc enumerable/join_streams.cc
+    enumerable/joins.cc enumerable/key_filters.cc enumerable/key_table.cc enumerable/limit.cc enumerable/merged_rows.cc
+    enumerable/parallel_grouping.cc enumerable/prefix_sort.cc enumerable/project.cc enumerable/row_buffer.cc
+    enumerable/row_order.cc enumerable/running_calls.cc enumerable/shared_rows.cc enumerable/shipped_keys.cc
+    enumerable/sorter.cc enumerable/sorts.cc enumerable/spool.cc enumerable/subquery_runner.cc enumerable/unions.cc
+    enumerable/values.cc enumerable/window.cc enumerable/window_aggregates.cc enumerable/window_frames.cc
+    enumerable/window_functions.cc enumerable/window_rows.cc
+    remote/dialect.cc remote/group_lookups.cc remote/key_batches.cc remote/native_text.cc remote/obstacles.cc
+    remote/plain_names.cc remote/pushable.cc remote/select_writer.cc remote/select_writer_inputs.cc remote/shipments.cc
+    remote/sql_convention.cc remote/translation.cc remote/translator.cc remote/translator_calls.cc
   PUBLIC tufa::optimizer)
 
 tufa_test(conventions SOURCES enumerable/key_table_test.cc LIBRARIES tufa::conventions)
