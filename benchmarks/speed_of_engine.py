@@ -19,15 +19,19 @@ TABLES = ("public.lineitem", "rest.orders", "rest.customer")
 
 # Each gives few rows, so that neither engine is timed on handing them over.
 QUERIES = {
-    "Join on a key": "SELECT count(*), sum(o_totalprice), sum(l_quantity) FROM lineitem JOIN orders ON o_orderkey = l_orderkey",
+    "Join on a key": """SELECT count(*), sum(o_totalprice), sum(l_quantity) FROM lineitem
+        JOIN orders ON o_orderkey = l_orderkey""",
     "Two joins, grouped": """SELECT c_mktsegment, sum(l_extendedprice * (1 - l_discount)) FROM lineitem
         JOIN orders ON o_orderkey = l_orderkey JOIN customer ON c_custkey = o_custkey
         WHERE o_orderdate < DATE '1995-03-15' GROUP BY 1 ORDER BY 1""",
-    "Join on scattered keys": "SELECT count(*), max(o_custkey) FROM lineitem JOIN orders ON o_orderkey * 1000003 = l_orderkey * 1000003",
+    "Join on scattered keys": """SELECT count(*), max(o_custkey) FROM lineitem
+        JOIN orders ON o_orderkey * 1000003 = l_orderkey * 1000003""",
     "4 groups": """SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice * (1 - l_discount)),
         avg(l_discount), count(*) FROM lineitem GROUP BY 1, 2 ORDER BY 1, 2""",
-    "1.5 million groups": "SELECT count(*), max(q) FROM (SELECT sum(l_quantity) AS q FROM lineitem GROUP BY l_orderkey) g",
-    "Groups by two keys": "SELECT count(*), max(n) FROM (SELECT count(*) AS n FROM lineitem GROUP BY l_partkey, l_suppkey) g",
+    "1.5 million groups": """SELECT count(*), max(q) FROM
+        (SELECT sum(l_quantity) AS q FROM lineitem GROUP BY l_orderkey) g""",
+    "Groups by two keys": """SELECT count(*), max(n) FROM
+        (SELECT count(*) AS n FROM lineitem GROUP BY l_partkey, l_suppkey) g""",
     "Groups by text": "SELECT count(*), max(n) FROM (SELECT count(*) AS n FROM lineitem GROUP BY l_comment) g",
     "Sort by numbers": "SELECT l_extendedprice, l_orderkey FROM lineitem ORDER BY 1, 2 OFFSET 6000000",
     "Sort by text": "SELECT l_comment FROM lineitem ORDER BY 1 OFFSET 6000000",
@@ -76,7 +80,8 @@ def _compare(ours: Run, theirs: Run, name: str) -> tuple[float, float]:
 
 
 def engine(lab: Lab, _: argparse.Namespace) -> Finding:
-    heads, columns = ["Seconds"], []
+    heads = ["Seconds"]
+    columns: list[tuple[str, ...]] = []
     with _tufa(lab) as ours, _duckdb(lab) as theirs:
         for threads in sorted({1, min(len(os.sched_getaffinity(0)), 8)}):
             ours(f"SET tufa.threads = {threads}")

@@ -29,7 +29,8 @@ QUERIES = [
         for on in ("id = k", "many = falling AND id % 7 <> few")
     ),
     *(
-        f"SELECT few, count(*) FROM {ROWS} r WHERE {test} (SELECT FROM {SMALL} s WHERE id = k AND many > few) GROUP BY 1"
+        f"""SELECT few, count(*) FROM {ROWS} r WHERE {test} (SELECT FROM {SMALL} s WHERE id = k AND many > few)
+            GROUP BY 1"""
         for test in ("EXISTS", "NOT EXISTS")
     ),
     f"SELECT few, sum((SELECT max(id) FROM generate_series(1, few) id LIMIT few)) FROM {ROWS} r GROUP BY 1",
