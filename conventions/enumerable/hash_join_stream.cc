@@ -1,7 +1,6 @@
 #include "conventions/enumerable/hash_join_stream.h"
 
 #include <numeric>
-#include <ranges>
 
 #include "conventions/enumerable/shipped_keys.h"
 #include "core/error.h"
@@ -75,7 +74,9 @@ bool HashJoinStream::hold(const Batch& batch) {
 }
 
 void HashJoinStream::index_buckets() {
-  if (std::ranges::equal(bucket_of_row_, std::views::iota(size_t{0}, right_rows_.size()))) {
+  size_t own_buckets = 0;
+  while (own_buckets < bucket_of_row_.size() && bucket_of_row_[own_buckets] == own_buckets) ++own_buckets;
+  if (own_buckets == right_rows_.size()) {
     bucket_of_row_ = std::vector<uint32_t>();
     return memory_.resize(held_bytes_);
   }
