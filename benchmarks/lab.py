@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import time
@@ -36,6 +37,16 @@ def megabytes(gateway: Gateway, field: str) -> float:
     """VmRSS is the memory that it has now, and VmHWM the most that it has had."""
     (kilobytes,) = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{gateway.process.pid}/status").read_text())
     return int(kilobytes) / 1024
+
+
+def processor_seconds(gateway: Gateway) -> float:
+    user, system = Path(f"/proc/{gateway.process.pid}/stat").read_text().split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def copy_out(url: str, query: str, form: str = "text", sink: str = "> /dev/null") -> bytes:
+    psql = f"{servers.POSTGRES_PROGRAMS}/psql -X {url} -c 'COPY ({query}) TO STDOUT (FORMAT {form})'"
+    return subprocess.run(["bash", "-c", f"set -o pipefail; {psql} {sink}"], stdout=subprocess.PIPE, check=True).stdout
 
 
 def connect(url: str) -> "psycopg.Connection[Any]":

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import growth
 import report
 import speed_of_engine
 import speed_of_queries
@@ -18,7 +19,7 @@ MEASURES = {
     "planning": speed_of_queries.planning,
     "tpch": speed_of_queries.tpch,
     "delay": speed_of_queries.delay,
-    "growth": speed_of_queries.growth,
+    "growth": growth.growth,
 }
 
 

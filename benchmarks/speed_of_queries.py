@@ -1,4 +1,4 @@
-"""Measures of whole queries: running TPC-H, planning it and TPC-DS, and how both time and memory grow."""
+"""Measures of whole queries: running TPC-H, from near and far, and planning it and TPC-DS."""
 
 import argparse
 import contextlib
@@ -17,7 +17,7 @@ import servers
 import workloads
 from delay import delayed
 from gateway import run_gateway
-from lab import Lab, megabytes, progress, run_lab, seconds
+from lab import Lab, megabytes, progress, seconds
 from peers import TIMEOUT_S, Ask, QueryFailed, Rows, postgres_protocol
 from report import Finding, table
 
@@ -25,7 +25,7 @@ TITLES = {"duckdb": "DuckDB", "trino": "Trino", "calcite": "Calcite", "wrappers"
 Times = dict[str, float | str]  # By query: seconds, or a word for why there are none.
 
 
-def _exactly(rows: Rows, expected: Rows) -> bool:
+def agree_exactly(rows: Rows, expected: Rows) -> bool:
     return sorted(map(repr, rows)) == sorted(map(repr, expected))
 
 
@@ -48,7 +48,7 @@ def agree_roughly(rows: Rows, expected: Rows) -> bool:
 def _time_queries(lab: Lab, engine: str, ask: Ask, queries: Mapping[str, str], answers: dict[str, Rows]) -> Times:
     """The best of three runs, or of fewer once they have taken 20 s. The first engine to be asked is the oracle."""
     times: Times = {}
-    agree = agree_roughly if engine in TITLES.values() else _exactly
+    agree = agree_roughly if engine in TITLES.values() else agree_exactly
     for name, sql in queries.items():
         runs: list[float] = []
         try:
@@ -121,35 +121,6 @@ def delay(lab: Lab, options: argparse.Namespace) -> Finding:
         for milliseconds, (found, peak) in times.items()
     ]
     return Finding(table(["Added to a round trip", "All queries", "Geometric mean over Postgres", "Peak memory"], rows))
-
-
-GROWING = {
-    "Scan": "SELECT count(*), max(l_comment), sum(l_quantity) FROM lineitem",
-    "Aggregate": """SELECT count(*), max(total) FROM
-                    (SELECT sum(l_quantity) AS total FROM lineitem GROUP BY l_orderkey) o""",
-    "Join": """SELECT o_orderpriority, sum(l_quantity) FROM lineitem JOIN orders ON o_orderkey = l_orderkey
-               GROUP BY 1""",
-}
-
-
-def growth(lab: Lab, _: argparse.Namespace) -> Finding:
-    def measure(where: Lab, name: str, sql: str) -> tuple[float, float]:
-        with postgres_protocol(where.one_postgres_url) as ask:
-            ask("SET statement_timeout = 0")
-            expected = ask(sql)
-        with where.gateway() as gateway, postgres_protocol(gateway.url) as ask:
-            ask("SET statement_timeout = 0; SET tufa.pushdown = off")
-            taken = _time_queries(where, "Tufa", ask, {name: sql}, {name: expected})[name]
-            return float(taken), megabytes(gateway, "VmHWM")
-
-    small = [measure(lab, *each) for each in GROWING.items()]
-    with run_lab(10, ("orders", "lineitem")) as large_lab:
-        large = [measure(large_lab, *each) for each in GROWING.items()]
-    rows = [
-        [name, f"{t:.1f} s, {m:.0f} MB", f"{t10:.1f} s, {m10:.0f} MB", f"{t10 / t:.1f}", f"{m10 / m:.1f}"]
-        for name, (t, m), (t10, m10) in zip(GROWING, small, large, strict=True)
-    ]
-    return Finding(table(["In Tufa", "Scale 1", "Scale 10", "Growth of time", "Growth of memory"], rows))
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ from pathlib import Path
 import grpc
 
 from calls import generate_api
-from lab import Lab, connect, megabytes, progress, seconds
+from lab import Lab, connect, copy_out, megabytes, progress, seconds
 from report import Finding, table
 from servers import POSTGRES_PROGRAMS
 
@@ -60,11 +60,6 @@ def lookup(lab: Lab, _: argparse.Namespace) -> Finding:
     return Finding(table(["Prepared key lookups", "Tufa", "Straight to Postgres", "Ratio"], rows))
 
 
-def _copy(url: str, sink: str = "> /dev/null") -> bytes:
-    command = f"set -o pipefail; {POSTGRES_PROGRAMS}/psql -X {url} -c 'COPY ({STREAM}) TO STDOUT' {sink}"
-    return subprocess.run(["bash", "-c", command], stdout=subprocess.PIPE, check=True).stdout
-
-
 def stream(lab: Lab, _: argparse.Namespace) -> Finding:
     def over_grpc() -> None:
         with grpc.insecure_channel(gateway.grpc_address) as channel:
@@ -76,12 +71,13 @@ def stream(lab: Lab, _: argparse.Namespace) -> Finding:
     with lab.gateway() as gateway, tempfile.TemporaryDirectory(prefix="tufa-") as folder:
         api = generate_api(Path(folder))
         progress("Streaming lineitem")
-        if len({_copy(url, "| LC_ALL=C sort -S 2G | md5sum") for url in (gateway.url, lab.postgres.url)}) != 1:
+        digest = "| LC_ALL=C sort -S 2G | md5sum"
+        if copy_out(gateway.url, STREAM, sink=digest) != copy_out(lab.postgres.url, STREAM, sink=digest):
             raise SystemExit("COPY gave a wrong answer")
         times = _by_turns(
             3,
-            lambda: seconds(lambda: _copy(lab.postgres.url)),
-            lambda: seconds(lambda: _copy(gateway.url)),
+            lambda: seconds(lambda: copy_out(lab.postgres.url, STREAM)),
+            lambda: seconds(lambda: copy_out(gateway.url, STREAM)),
             lambda: seconds(over_grpc),
         )
         peak = megabytes(gateway, "VmHWM")
