@@ -39,7 +39,7 @@ def _measure(lab: Lab, name: str) -> list[float]:
                 raise SystemExit(f"{name}: wrong answer")
             runs.append((alone, time.perf_counter() - began, processor_seconds(gateway) - used))
             progress(f"{name}: {runs[-1][1]:.2f} s against {alone:.2f} s")
-        return [*map(min, zip(*runs, strict=True)), megabytes(gateway, "VmHWM")]
+        return [*(min(each) for each in zip(*runs, strict=True)), megabytes(gateway, "VmHWM")]
 
 
 def growth(lab: Lab, _: argparse.Namespace) -> Finding:
