@@ -121,10 +121,10 @@ Cost cost_of_joining(const Join& join, const SourceSpeeds& speeds, bool only_by_
   const Access::Path right = access.best_path(join.right);
   const auto [fewer, more] = std::minmax({metadata.rows(join.left), metadata.rows(join.right)});
   const Cost whole = left.cost + right.cost + weight_of_time(join, fewer, metadata) * (fewer + more) * speeds.join_row;
-  const std::optional<Cost> from_left =
-      join.keeps_right() ? std::nullopt : access.by_lookups(join, join.left, join.right);
-  const std::optional<Cost> from_right =
-      join.keeps_left() ? std::nullopt : access.by_lookups(join, join.right, join.left);
+  std::optional<Cost> from_left;
+  std::optional<Cost> from_right;
+  if (!join.keeps_right()) from_left = access.by_lookups(join, join.left, join.right);
+  if (!join.keeps_left()) from_right = access.by_lookups(join, join.right, join.left);
   if (!only_by_index) return std::min({whole, from_left.value_or(whole), from_right.value_or(whole)});
   if (from_left && from_right) return left.rows_examined <= right.rows_examined ? *from_left : *from_right;
   return from_left.value_or(from_right.value_or(whole));
