@@ -37,14 +37,20 @@ def relay(database):
 
 
 @pytest.fixture
-def gateway(database, relay):
-    with run_gateway({"pg": {"url": servers.Postgres(relay.port, database.name).url}}) as running:
+def source(database, relay):
+    return {"url": servers.Postgres(relay.port, database.name).url}
+
+
+@pytest.fixture
+def gateway(source):
+    with run_gateway({"pg": source}) as running:
         yield running
 
 
 @pytest.fixture
-def client(gateway):
-    with connect(gateway.url) as connection:
+def client(source):
+    """Habits belong to a connection, and with room for a second one, a quick next query may open it."""
+    with run_gateway({"pg": {**source, "max_connections": 1}}) as running, connect(running.url) as connection:
         yield connection
 
 
