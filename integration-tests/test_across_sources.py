@@ -141,6 +141,28 @@ def test_number_of_keys_decides_how_they_go(federation, source):
     assert ["<= 49999" in each for each in sent(50_000)] == [True]
 
 
+@pytest.mark.parametrize("source", ["my", "pg"])
+def test_keys_for_a_huge_table_go_in_batches_only_where_that_is_quicker_than_a_range(federation, source):
+    other, name = {"my": "pg", "pg": "my"}[source], f"{source}_huge"
+    twenty = f"(SELECT id FROM {source}_big WHERE id < 20 LIMIT 20)"
+    fill = f"SELECT a.id * 20 + b.id AS id, a.part FROM {source}_big a, {twenty} b"
+    federation.sources[source].run(
+        f"CREATE TABLE {name} (id integer PRIMARY KEY, part integer)",
+        f"INSERT INTO {name} {fill} ORDER BY 1",
+        f"ANALYZE {'TABLE' * (source == 'my')} {name}",
+    )
+    federation.oracle.run(f"CREATE TABLE {source}.{name} AS {fill}")
+
+    def are_listed(count):
+        keys = f"SELECT 20 * id + unnest(ARRAY[1, 4, 9, 16]) AS id, part FROM {other}_big WHERE id + 0 < {count // 4}"
+        sql = f"SELECT count(*), sum(a.part * b.part) FROM ({keys}) a JOIN {name} b USING (id)"
+        federation.check(sql)
+        return [bool(re.search(r" IN \(| = ANY ?\(", each)) for each in sent_to(federation.client, source, sql)]
+
+    assert are_listed(12_000) == [True, True]
+    assert are_listed(200_000) == [False]
+
+
 def test_postgres_computes_only_the_groups_that_a_join_needs(federation):
     fill = "SELECT nullif(id % 6000, 7) AS owner, nullif(part, 3) AS amount FROM pg_big"
     federation.sources["pg"].run(f"CREATE TABLE sales AS {fill}", "CREATE INDEX ON sales (owner)", "ANALYZE sales")
