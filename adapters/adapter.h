@@ -20,6 +20,7 @@ class Dialect;
 struct SourceConfig {
   /// What `password_file` holds now, if there is one. Throws SQLSTATE 08001 if it cannot be read.
   std::optional<std::string> password() const;
+  bool operator==(const SourceConfig&) const = default;
 
   std::string name;
   std::string adapter;
@@ -48,9 +49,13 @@ class Connection {
  public:
   virtual ~Connection() = default;
 
+  /// For people to read, such as "PostgreSQL 15.4".
+  virtual std::string server_version() { return ""; }
   virtual std::vector<std::string> schema_names() { return {}; }
   /// An empty `schema` is the source's own.
   virtual std::vector<std::string> table_names(const std::string& schema) = 0;
+  /// Those of its own schema that it lists, but of which Tufa may read no column.
+  virtual std::vector<std::string> forbidden_tables() { return {}; }
   /// Fills in what it knows of a table whose names are set. It may set the table's schema and convention too.
   virtual void describe(Table& table) = 0;
   /// For each table, a text that changes whenever anything does that a plan may rely on: a column's type, collation
@@ -108,6 +113,7 @@ struct AdapterKind {
   /// Throws if the URL is malformed, without quoting it: it may hold a password.
   std::function<std::unique_ptr<Adapter>(const SourceConfig&)> make;
   std::map<std::string, const Dialect*> dialects;  // By the names that `tufa translate` takes.
+  std::string advice;                              // What `tufa check` says to look at, if it cannot connect.
 };
 
 }  // namespace tufa

@@ -4,14 +4,16 @@
 
 namespace tufa {
 
-size_t Pool::in_use() const {
+Pool::Usage Pool::usage() const {
   std::scoped_lock lock(mutex_);
-  return in_use_;
+  return {in_use_, idle_.size(), waiters_.size(), waits_, time_waited_};
 }
 
-size_t Pool::waiting() const {
+void Pool::retire() {
+  std::vector<std::unique_ptr<Connection>> closing;  // Outside the lock, since that may block.
   std::scoped_lock lock(mutex_);
-  return waiters_.size();
+  is_retired_ = true;
+  closing.swap(idle_);
 }
 
 std::unique_ptr<Connection> Pool::enter(const Cancellation& cancellation) {
@@ -27,11 +29,14 @@ std::unique_ptr<Connection> Pool::enter(const Cancellation& cancellation) {
       throw refuse(fmt::format("and {} queries are waiting", waiters_.size()));
     Waiter waiter;
     const auto place = waiters_.insert(waiters_.end(), &waiter);
+    const auto since = Cancellation::Clock::now();
+    ++waits_;
     const absl::Cleanup give_up = [&] {
+      time_waited_ += Cancellation::Clock::now() - since;
       if (!waiter.has_place) waiters_.erase(place);
     };
     if (!cancellation.wait(
-            waiter.called, lock, [&] { return waiter.has_place; }, Cancellation::Clock::now() + config_.wait_timeout))
+            waiter.called, lock, [&] { return waiter.has_place; }, since + config_.wait_timeout))
       throw refuse(fmt::format("after {} ms", config_.wait_timeout.count()));
   }
   if (idle_.empty()) return nullptr;
@@ -42,7 +47,7 @@ std::unique_ptr<Connection> Pool::enter(const Cancellation& cancellation) {
 
 void Pool::leave(std::unique_ptr<Connection> connection) {
   std::scoped_lock lock(mutex_);
-  if (connection != nullptr) idle_.push_back(std::move(connection));
+  if (connection != nullptr && !is_retired_) idle_.push_back(std::move(connection));
   if (waiters_.empty()) {
     --in_use_;
     return;
@@ -92,7 +97,7 @@ Lease::Lease(std::shared_ptr<Pool> pool, Cancellation cancellation)
       may_be_stale_(connection_ != nullptr) {}
 
 Lease::~Lease() {
-  if (is_spoiled_) connection_.reset();
+  if (is_spoiled_ || pool_->is_retired_) connection_.reset();
   if (has_place_) pool_->leave(std::move(connection_));
 }
 

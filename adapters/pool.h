@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "adapters/adapter.h"
+#include "adapters/meter.h"
 #include "core/cancellation.h"
 #include "core/error.h"
 
@@ -16,8 +17,17 @@ class Pool {
   Pool(SourceConfig config, std::shared_ptr<const Adapter> adapter)
       : config_(std::move(config)), adapter_(std::move(adapter)) {}
 
-  size_t in_use() const;
-  size_t waiting() const;
+  struct Usage {
+    size_t in_use = 0;
+    size_t idle = 0;
+    size_t waiting = 0;
+    uint64_t waits = 0;  // These two count from the start.
+    Cancellation::Clock::duration time_waited{};
+  };
+  Usage usage() const;
+  const Meter& meter() const { return meter_; }
+  /// From now on it keeps no connection that is not in use. Queries that have it can still finish.
+  void retire();
 
  private:
   friend class Lease;
@@ -48,6 +58,10 @@ class Pool {
   std::list<Waiter*> waiters_;
   std::vector<std::unique_ptr<Connection>> idle_;
   std::optional<Refusal> refusal_;
+  std::atomic<bool> is_retired_ = false;
+  uint64_t waits_ = 0;
+  Cancellation::Clock::duration time_waited_{};
+  Meter meter_;
 };
 
 /// The right to one connection. Use and destroy it on a worker, since both may block.
@@ -70,7 +84,8 @@ class Lease {
   /// Gives the place in the pool to others, since the connection hangs. It may be called on any thread.
   void forfeit();
   /// Whether another query is waiting for one.
-  bool is_wanted() const { return pool_->waiting() > 0; }
+  bool is_wanted() const { return pool_->usage().waiting > 0; }
+  Meter& meter() const { return pool_->meter_; }
   const SourceConfig& source() const { return pool_->config_; }
 
  private:

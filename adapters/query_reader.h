@@ -10,11 +10,13 @@ class QueryReader final : public SourceReader {
  public:
   using FindSource = std::function<Source&(const std::string& name)>;
 
-  QueryReader(FindSource find_source, std::shared_ptr<MemoryPool> memory, Cancellation cancellation, uint64_t query_id)
+  QueryReader(FindSource find_source, std::shared_ptr<MemoryPool> memory, Cancellation cancellation, uint64_t query_id,
+              std::shared_ptr<Meter> meter)
       : find_source_(std::move(find_source)),
         memory_(std::move(memory)),
         cancellation_(std::move(cancellation)),
-        query_id_(query_id) {}
+        query_id_(query_id),
+        meter_(std::move(meter)) {}
 
   StreamPtr read(const Converter& converter, ReadRequest request, LateStatements late) override;
   /// Takes a connection to each source that has been asked for rows, and starts reading. `tables` are all that the
@@ -39,6 +41,7 @@ class QueryReader final : public SourceReader {
   std::shared_ptr<MemoryPool> memory_;
   Cancellation cancellation_;
   uint64_t query_id_;
+  std::shared_ptr<Meter> meter_;
   std::map<std::string, std::shared_ptr<ReadChannel>> channels_;
   std::vector<Read> reads_;
 };

@@ -156,6 +156,7 @@ void ReadChannel::run(Read& read, Lease& lease, bool begins_snapshot) {
 }
 
 bool ReadChannel::deliver(Read& read, std::optional<Batch> batch, const Traffic& since_last, const Lease& lease) {
+  for (Meter* meter : {meter_.get(), &lease.meter()}) meter->add(since_last.rows, since_last.bytes);
   std::unique_lock lock(mutex_);
   changed_.notify_all();
   read.traffic += since_last;

@@ -14,9 +14,11 @@ namespace tufa {
 /// can spill, only to make way: for a later read that the query waits for, or for another query while this one pauses.
 class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
  public:
-  /// Each statement starts with `comment`.
-  ReadChannel(std::shared_ptr<MemoryPool> memory, Cancellation cancellation, std::string comment)
+  /// Each statement starts with `comment`. `meter` is the query's.
+  ReadChannel(std::shared_ptr<MemoryPool> memory, Cancellation cancellation, std::string comment,
+              std::shared_ptr<Meter> meter)
       : comment_(std::move(comment)),
+        meter_(std::move(meter)),
         cancellation_(std::move(cancellation)),
         driver_memory_(std::move(memory), "a driver's buffers") {}
 
@@ -67,6 +69,7 @@ class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
   bool deliver(Read& read, std::optional<Batch> batch, const Traffic& since_last, const Lease& lease);
 
   const std::string comment_;
+  const std::shared_ptr<Meter> meter_;
   const Cancellation cancellation_;
   std::mutex mutex_;
   std::condition_variable_any changed_;

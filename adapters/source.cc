@@ -59,8 +59,13 @@ void Source::ask(const Cancellation& cancellation, std::function<void(Connection
   });
 }
 
-void Source::check_health(const Cancellation& cancellation) {
-  ask(cancellation, [](Connection& connection) { connection.table_names(""); });
+std::string Source::check_health(const Cancellation& cancellation) {
+  auto version = std::make_shared<std::string>();
+  ask(cancellation, [version](Connection& connection) {
+    connection.table_names("");
+    *version = connection.server_version();
+  });
+  return *version;
 }
 
 Names Source::schema_names(Look look, const Cancellation& cancellation, Expiry* good_until) {
@@ -108,6 +113,12 @@ void Source::expire_catalog() {
   schema_names_.expires = {};
   for (auto& [schema, names] : table_names_) names.expires = {};
   for (auto& [name, table] : tables_) table.expires = {};
+}
+
+size_t Source::refresh_catalog(const Cancellation& cancellation) {
+  expire_catalog();
+  check_health(cancellation);
+  return table_names("", Look::cached, cancellation).size();
 }
 
 }  // namespace tufa

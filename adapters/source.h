@@ -14,9 +14,10 @@ class Source {
   const SourceConvention& convention() const { return adapter_->convention(); }
   const std::shared_ptr<Pool>& pool() const { return pool_; }
   Lister& lister() const { return *lister_; }
+  const Adapter& adapter() const { return *adapter_; }
 
-  /// Throws if the source does not answer.
-  void check_health(const Cancellation& cancellation);
+  /// Returns its server's version, or throws if it does not answer.
+  std::string check_health(const Cancellation& cancellation);
 
   /// Either way, the last known catalog stands while the source is down.
   enum class Look : uint8_t { cached, fresh };
@@ -34,6 +35,8 @@ class Source {
   void check_versions(std::vector<TablePtr> tables, const Cancellation& cancellation);
   /// Makes the next look at anything a fresh one.
   void expire_catalog();
+  /// The same, but it throws if the source is down. Returns how many tables its own schema has now.
+  size_t refresh_catalog(const Cancellation& cancellation);
 
  private:
   template <class T>

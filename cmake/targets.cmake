@@ -1,5 +1,6 @@
 # Designated initialisers leave out fields on purpose, so that one warning is off.
-set(TUFA_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers)
+# Another project's compiler may warn of more, which must not stop its build.
+set(TUFA_WARNINGS -Wall -Wextra $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror> -Wno-missing-field-initializers)
 
 # tufa_library(NAME SOURCES ... [PUBLIC libraries] [PRIVATE libraries]) makes tufa::NAME.
 function(tufa_library name)
@@ -15,7 +16,10 @@ function(tufa_library name)
 endfunction()
 
 # tufa_test(NAME SOURCES ... LIBRARIES ...) makes tests/NAME_test, which the target unit_tests builds.
-add_custom_target(unit_tests)
+if(TUFA_TESTS)
+  find_package(GTest REQUIRED)
+  add_custom_target(unit_tests)
+endif()
 function(tufa_test name)
   if(NOT TUFA_TESTS)
     return()

@@ -102,7 +102,9 @@ int open_nameless(std::filesystem::path directory) {
 }  // namespace
 
 SpillFile::SpillFile(std::shared_ptr<MemoryPool> pool)
-    : pool_(std::move(pool)), descriptor_(open_nameless(pool_->spill_.directory)) {}
+    : pool_(std::move(pool)), descriptor_(open_nameless(pool_->spill_.directory)) {
+  ++spill_totals.files;
+}
 
 SpillFile::~SpillFile() {
   close(descriptor_);
@@ -127,6 +129,7 @@ SpillFile::Extent SpillFile::write(std::string_view bytes) {
     throw SqlError(sqlstate::disk_full, "temporary files would take more than {} kB", pool_->spill_.limit / 1024)
         .with_hint("Narrow the query, or raise spill_limit.");
   }
+  spill_totals.bytes += bytes.size();
   for (size_t done = 0; done < bytes.size();) {
     const ssize_t count =
         pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(extent.offset + done));

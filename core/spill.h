@@ -8,6 +8,13 @@
 
 namespace tufa {
 
+/// What this process has spilled since it started.
+struct SpillTotals {
+  std::atomic<uint64_t> files = 0;
+  std::atomic<uint64_t> bytes = 0;
+};
+inline SpillTotals spill_totals;
+
 /// A temporary file of batches. It has no name, so nobody else can open it and no crash leaves it behind.
 class SpillFile {
  public:

@@ -1,7 +1,6 @@
 // A byte that picks how the client talks, and then what it sends to the Postgres listener.
 
 #include <absl/strings/str_split.h>
-#include <spdlog/spdlog.h>
 
 #include <future>
 #include <thread>
@@ -32,7 +31,6 @@ std::shared_ptr<Engine> make_engine(bool has_users) {
     config.views.push_back({.name = name, .select = std::get<SelectStatement>(parse(sql).at(0))});
   }
   if (has_users) config.users.push_back({.name = "ada", .password = Verifier::of("secret")});
-  spdlog::set_level(spdlog::level::err);
   return std::make_shared<Engine>(config, std::span<const AdapterKind>());
 }
 
@@ -73,7 +71,7 @@ void try_input(std::string_view input) {
   const size_t piece = choice < 128 ? bytes.size() : choice - 127;
   const std::shared_ptr<Engine>& engine = engines.at(mode % 2);
   {
-    pgwire::Conversation conversation(engine, nullptr, check_reply);
+    pgwire::Conversation conversation(engine, nullptr, "", check_reply);
     // A query may run for ever, but one that goes on after this is a finding.
     std::promise<void> done;
     const std::jthread impatient([&conversation, is_done = done.get_future()] {

@@ -8,7 +8,9 @@ import servers
 from answers import Federation
 from calls import generate_api
 from certificates import Authority
-from gateway import run_gateway
+from gateway import run_gateway, wait_for
+
+collect_ignore = ["test_clean_root.py"]  # It runs only when it is named.
 
 
 def pytest_addoption(parser):
@@ -75,6 +77,24 @@ def shop_and_crm(postgres, mysql):
 def server(shop_and_crm):
     """That gateway, taken for a Postgres."""
     return servers.Postgres(shop_and_crm.port)
+
+
+@pytest.fixture(scope="module")
+def stock(postgres):
+    """A Postgres source with 5,000 numbers, and a view that never answers."""
+    database = postgres.create_database(f"stock{next(numbers)}")
+    database.run(
+        "CREATE TABLE numbers (n integer PRIMARY KEY, word text)",
+        "INSERT INTO numbers SELECT n, 'w' || n FROM generate_series(1, 5000) n",
+        "CREATE VIEW slow AS SELECT pg_sleep(600)::text AS x",
+        "CREATE VIEW endless AS SELECT generate_series(1, 2000000000) AS n",
+        "ANALYZE",
+    )
+    busy = """SELECT pid FROM pg_stat_activity
+              WHERE datname = current_database() AND state = 'active' AND application_name = 'tufa' AND query ~ 'slow|endless'"""
+    database.await_busy = lambda: wait_for("the source to start", lambda: database.run(busy), 20)
+    database.await_idle = lambda: wait_for("the source to stop", lambda: not database.run(busy), 20)
+    return database
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Runs the real binary. It needs only the standard library, since the demo uses it too."""
 
 import contextlib
+import http.client
 import json
 import os
 import re
@@ -10,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
 TUFA = ROOT / os.environ.get("TUFA_BUILD", "build") / "tufa"
@@ -38,6 +39,30 @@ def _toml_pairs(keys: Mapping[str, object]) -> Iterator[str]:
         yield f"{json.dumps(key)} = {text}"
 
 
+def write_toml(path: Path, tables: Mapping[str, Mapping[str, object]]) -> None:
+    with path.open("w") as file:
+        for table, keys in tables.items():
+            print(f"[{table}]", *_toml_pairs(keys), sep="\n", file=file)
+
+
+def write_config(
+    path: Path,
+    sources: Mapping[str, Mapping[str, object]],
+    views: Mapping[str, object] | None = None,
+    users: Mapping[str, object] | None = None,
+    log: Any = None,
+    **server: object,
+) -> None:
+    """`server` adds keys to [server]."""
+    tables: dict[str, Mapping[str, object]] = {"server": {"grpc": "127.0.0.1:0", "postgres": "127.0.0.1:0", **server}}
+    tables |= {f"sources.{name}": keys for name, keys in sources.items()}
+    write_toml(path, tables | {"views": views or {}, "users": users or {}} | ({"log": log} if log else {}))
+
+
+def tufa(*arguments: object, **options: Any) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run([TUFA, *map(str, arguments)], capture_output=True, text=True, timeout=60, **options)
+
+
 @dataclass(frozen=True)
 class Gateway:
     process: "subprocess.Popen[bytes]"
@@ -49,38 +74,54 @@ class Gateway:
     def url(self) -> str:
         return f"postgresql://anyone@127.0.0.1:{self.port}/tufa"
 
+    @property
+    def config(self) -> Path:
+        """Of one from run_gateway."""
+        return self.log.with_name("tufa.toml")
+
+    @property
+    def http_address(self) -> str:
+        return str(re.findall(r"HTTP on ([\d.:]+)", self.log.read_text())[0])
+
+    def admin(self, *arguments: object, **options: Any) -> "subprocess.CompletedProcess[str]":
+        return tufa("admin", "--server", self.grpc_address, *arguments, **options)
+
+    def get(self, path: str) -> tuple[int, str]:
+        with contextlib.closing(http.client.HTTPConnection(self.http_address, timeout=30)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
 
 @contextlib.contextmanager
-def run_gateway(
-    sources: Mapping[str, Mapping[str, object]],
-    views: Mapping[str, object] | None = None,
-    users: Mapping[str, object] | None = None,
-    **server: object,
-) -> Iterator[Gateway]:
-    """`server` adds keys to [server]. Unless it is asked to stop, a gateway that exits fails the test."""
-    tables: dict[str, Mapping[str, object]] = {"server": {"grpc": "127.0.0.1:0", "postgres": "127.0.0.1:0", **server}}
-    tables |= {f"sources.{name}": keys for name, keys in sources.items()} | {"views": views or {}, "users": users or {}}
+def run_gateway(sources: Mapping[str, Mapping[str, object]], *tables: Any, **keys: Any) -> Iterator[Gateway]:
+    """It takes what write_config does."""
     with tempfile.TemporaryDirectory(prefix="tufa-") as folder:
-        config, log = Path(folder, "tufa.toml"), Path(folder, "log")
-        with config.open("w") as file:
-            for table, keys in tables.items():
-                print(f"[{table}]", *_toml_pairs(keys), sep="\n", file=file)
-        with log.open("w") as file:
-            process = subprocess.Popen([TUFA, "serve", "--config", config], stderr=file, start_new_session=True)
+        config = Path(folder, "tufa.toml")
+        write_config(config, sources, *tables, **keys)
+        with serving([TUFA, "serve", "--config", config], Path(folder, "log")) as gateway:
+            yield gateway
 
-        def addresses() -> re.Match[str] | None:
-            if process.poll() is not None:
-                raise RuntimeError(f"the gateway did not start:\n{log.read_text()}")
-            return re.search(r"gRPC on (\S+)\n.*Postgres clients on \S+:(\d+)\n", log.read_text())
 
+@contextlib.contextmanager
+def serving(command: list[Any], log: Path, **options: Any) -> Iterator[Gateway]:
+    """Unless it is asked to stop, a gateway that exits fails the test."""
+    with log.open("w") as file:
+        process = subprocess.Popen(command, stderr=file, start_new_session=True, **options)
+
+    def addresses() -> re.Match[str] | None:
+        if process.poll() is not None:
+            raise RuntimeError(f"the gateway did not start:\n{log.read_text()}")
+        return re.search(r"gRPC on ([\d.:]+).*\n.*Postgres clients on \S+:(\d+).*\n", log.read_text())
+
+    try:
+        grpc_address, port = wait_for("the gateway", addresses).groups()
+        yield Gateway(process, log, grpc_address, int(port))
+    finally:
+        process.terminate()
         try:
-            grpc_address, port = wait_for("the gateway", addresses).groups()
-            yield Gateway(process, log, grpc_address, int(port))
+            process.wait(30)
         finally:
-            process.terminate()
-            try:
-                process.wait(30)
-            finally:
-                process.kill()
-        if process.returncode != 0:
-            raise RuntimeError(f"the gateway ended with status {process.returncode}:\n{log.read_text()[-2000:]}")
+            process.kill()
+    if process.returncode != 0:
+        raise RuntimeError(f"the gateway ended with status {process.returncode}:\n{log.read_text()[-2000:]}")

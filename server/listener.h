@@ -10,6 +10,8 @@ class Listener {
   virtual ~Listener() = default;
   /// With the port that was chosen, if 0 was asked for.
   virtual ListenAddress address() const = 0;
+  /// For the connections to come. It is called only on one that began with TLS.
+  virtual void use_certificates(const TlsConfig& tls) = 0;
   /// Takes no more clients, and waits for those that are at work, but no longer than `patience`.
   virtual void drain(std::chrono::milliseconds patience) = 0;
 };

@@ -14,6 +14,10 @@ class MySqlConnection final : public Connection {
   MySqlConnection(Client client, const SourceConvention& convention)
       : client_(std::move(client)), convention_(convention) {}
 
+  std::string server_version() override {
+    const std::string version = client_.query("SELECT VERSION()").at(0).at(0);
+    return (client_.flavor() == Flavor::mariadb ? "MariaDB " : "MySQL ") + version.substr(0, version.find('-'));
+  }
   std::vector<std::string> schema_names() override { return list_schemas(client_); }
   std::vector<std::string> table_names(const std::string& schema) override { return list_tables(client_, schema); }
   void describe(Table& table) override {
@@ -70,7 +74,8 @@ AdapterKind mysql_adapter() {
           .url_schemes = {"mysql", "mariadb"},
           .make = [](const SourceConfig& config) { return std::make_unique<mysql::MySqlAdapter>(config); },
           .dialects = {{"mysql", &mysql::dialect(mysql::Flavor::mysql)},
-                       {"mariadb", &mysql::dialect(mysql::Flavor::mariadb)}}};
+                       {"mariadb", &mysql::dialect(mysql::Flavor::mariadb)}},
+          .advice = "Check the host, port, user and database in its url, and the server's bind-address and grants."};
 }
 
 }  // namespace tufa

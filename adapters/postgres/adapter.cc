@@ -16,9 +16,16 @@ class PostgresConnection final : public Connection {
   PostgresConnection(Client client, std::string own_schema, const SourceConvention& convention)
       : client_(std::move(client)), own_schema_(std::move(own_schema)), convention_(convention) {}
 
+  std::string server_version() override {
+    const char* version = PQparameterStatus(client_.handle(), "server_version");
+    return fmt::format("PostgreSQL {}", version != nullptr ? version : "");
+  }
   std::vector<std::string> schema_names() override { return ask(list_schemas); }
   std::vector<std::string> table_names(const std::string& schema) override {
     return ask([&](const Client& client) { return list_tables(client, schema.empty() ? own_schema_ : schema); });
+  }
+  std::vector<std::string> forbidden_tables() override {
+    return ask([&](const Client& client) { return list_forbidden_tables(client, own_schema_); });
   }
   void describe(Table& table) override {
     if (table.schema.empty()) table.schema = own_schema_;
@@ -114,7 +121,9 @@ AdapterKind postgres_adapter() {
           .url_schemes = {"postgresql", "postgres"},
           .options = {"schema"},
           .make = [](const SourceConfig& config) { return std::make_unique<postgres::PostgresAdapter>(config); },
-          .dialects = {{"postgres", &postgres::dialect(true)}}};
+          .dialects = {{"postgres", &postgres::dialect(true)}},
+          .advice =
+              "Check the host, port, user and database in its url, and the server's listen_addresses and pg_hba.conf."};
 }
 
 }  // namespace tufa

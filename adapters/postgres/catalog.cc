@@ -162,6 +162,15 @@ std::vector<std::string> list_tables(const Client& client, const std::string& sc
   return first_column(client.query(tables_query, {schema}));
 }
 
+std::vector<std::string> list_forbidden_tables(const Client& client, const std::string& schema) {
+  constexpr const char* sql = R"(
+      SELECT c.relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+      WHERE n.nspname = $1 AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
+        AND NOT (pg_catalog.has_schema_privilege(n.oid, 'USAGE') AND pg_catalog.has_any_column_privilege(c.oid, 'SELECT'))
+      ORDER BY 1)";
+  return first_column(client.query(sql, {schema}));
+}
+
 std::vector<std::string> versions_of(const Client& client, std::span<const TablePtr> tables,
                                      const std::string& own_schema) {
   auto name_of = [&](const TablePtr& table) {

@@ -9,6 +9,7 @@ namespace tufa::postgres {
 std::optional<Type> type_from(const std::string& oid, const std::string& modifier);
 std::vector<std::string> list_schemas(const Client& client);
 std::vector<std::string> list_tables(const Client& client, const std::string& schema);
+std::vector<std::string> list_forbidden_tables(const Client& client, const std::string& schema);
 std::vector<std::string> versions_of(const Client& client, std::span<const TablePtr> tables,
                                      const std::string& own_schema);
 void describe_table(const Client& client, Table& table);

@@ -14,6 +14,7 @@ class SqliteConnection final : public Connection {
  public:
   explicit SqliteConnection(const std::filesystem::path& path) : database_(path) {}
 
+  std::string server_version() override { return fmt::format("SQLite {}", sqlite3_libversion()); }
   std::vector<std::string> table_names(const std::string& /*schema*/) override { return list_tables(database_); }
   void describe(Table& table) override { describe_table(database_, table); }
   std::vector<std::string> versions(std::span<const TablePtr> tables) override {
@@ -63,7 +64,8 @@ AdapterKind sqlite_adapter() {
           .description = "A SQLite file, read in Tufa's own process",
           .url_schemes = {"sqlite"},
           .make = [](const SourceConfig& config) { return std::make_unique<sqlite::SqliteAdapter>(config); },
-          .dialects = {{"sqlite", &sqlite::dialect()}}};
+          .dialects = {{"sqlite", &sqlite::dialect()}},
+          .advice = "Check that its url names a SQLite file, and that Tufa's user may read it."};
 }
 
 }  // namespace tufa

@@ -19,6 +19,16 @@ void Grants::add(const std::string& source, const std::string& schema, const std
   sources_[source][schema][table] = std::move(columns);
 }
 
+std::vector<Grants::Entry> Grants::entries() const {
+  std::vector<Entry> all;
+  for (const auto& [source, schemas] : sources_) {
+    for (const auto& [schema, tables] : schemas) {
+      for (const auto& [table, columns] : tables) all.push_back({source, schema, table, columns});
+    }
+  }
+  return all;
+}
+
 void Grants::name_own_schema(const std::string& source, const std::string& name) {
   own_schemas_[source] = name;
   if (name.empty() || !sources_.contains(source) || !sources_.at(source).contains(name)) return;

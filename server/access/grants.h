@@ -15,7 +15,16 @@ class Grants {
   static constexpr std::string_view all_tables = "*";
   using Columns = std::optional<std::set<std::string>>;  // Nothing for all.
 
+  struct Entry {
+    std::string source;
+    std::string schema;
+    std::string table;
+    Columns columns;
+  };
+
   static const Grants& everything();
+  bool operator==(const Grants&) const = default;
+  std::vector<Entry> entries() const;
   void add(const std::string& source, const std::string& schema, const std::string& table, Columns columns = {});
   /// Makes that name and the empty one mean the same, in the grants so far and in questions. Throws SQLSTATE F0000 if a
   /// table is granted under both.

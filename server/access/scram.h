@@ -19,6 +19,7 @@ struct Verifier {
 
   /// It takes a few milliseconds.
   bool fits(std::string_view password) const;
+  bool operator==(const Verifier&) const = default;
 
   int iterations = 4096;
   std::string salt;

@@ -1,14 +1,23 @@
 #include "server/access/users.h"
 
-#include <algorithm>
-
 #include "core/types/text.h"
 
 namespace tufa {
 
+void Rights::require_admin() const {
+  if (!is_admin()) throw SqlError(sqlstate::insufficient_privilege, R"(user "{}" is no admin)", user);
+}
+
+Users::Users(const std::vector<User>& users) {
+  for (const User& user : users) {
+    users_.emplace(user.name, user);
+    decoy_secret_ += user.password ? user.password->server_key : "";
+  }
+}
+
 const User* Users::find(std::string_view name) const {
-  const auto found = std::ranges::find(users_, name, &User::name);
-  return found == users_.end() ? nullptr : &*found;
+  const auto found = users_.find(name);
+  return found == users_.end() ? nullptr : &found->second;
 }
 
 const User* Users::find_by_certificate(std::string_view name, std::string_view certified_name) const {
@@ -31,9 +40,15 @@ const User* Users::find_by_password(std::string_view name, std::string_view pass
 
 Verifier Users::verifier_for(std::string_view name) const {
   if (const User* user = find(name); user != nullptr && user->password) return *user->password;
-  std::string secret;  // The same after a restart, and on every replica.
-  for (const User& user : users_) secret += user.password ? user.password->server_key : "";
-  return Verifier::decoy(secret + std::string(name));
+  return Verifier::decoy(decoy_secret_ + std::string(name));
+}
+
+Rights Users::rights_of(const Login& login) const {
+  if (empty() || login.standing == Login::Standing::owner) return {login.user};
+  if (login.standing == Login::Standing::unproven)
+    throw SqlError(sqlstate::invalid_authorization, "the gateway now asks for a login").with_hint("Connect again.");
+  if (const User* account = find(login.user)) return {login.user, account};
+  throw SqlError(sqlstate::invalid_authorization, R"(user "{}" has been removed)", login.user);
 }
 
 SqlError Users::refusal(std::string_view name) {

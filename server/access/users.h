@@ -9,6 +9,8 @@
 namespace tufa {
 
 struct User {
+  bool operator==(const User&) const = default;
+
   std::string name;
   std::optional<Verifier> password;  // With none, a client certificate of that name is the only way in.
   bool is_admin = false;
@@ -17,25 +19,40 @@ struct User {
 
 /// Who a session is for.
 struct Login {
-  const Grants& grants() const {
-    return account == nullptr || account->is_admin ? Grants::everything() : account->grants;
-  }
-  /// Whether it may see and cancel the other's queries.
-  bool oversees(const Login& other) const { return user == other.user || (account != nullptr && account->is_admin); }
+  enum class Standing : uint8_t {
+    owner,     // The program that has made the engine.
+    unproven,  // A client that was let in while there were no users.
+    proven,
+  };
 
   std::string user = "tufa";
   std::string database = "tufa";
-  const User* account = nullptr;  // Null where there are no users, so that the name is taken on trust.
+  std::string client;  // Its address.
+  Standing standing = Standing::owner;
+};
+
+/// What a login may do under one set of users. It points into both.
+struct Rights {
+  /// With no users, everyone is one.
+  bool is_admin() const { return account == nullptr || account->is_admin; }
+  /// Throws SQLSTATE 42501 unless it is.
+  void require_admin() const;
+  const Grants& grants() const { return is_admin() ? Grants::everything() : account->grants; }
+  /// Whether it may see and cancel that user's queries.
+  bool oversees(std::string_view other) const { return is_admin() || user == other; }
+
+  std::string_view user;
+  const User* account = nullptr;
 };
 
 /// All threads share it.
 class Users {
  public:
-  explicit Users(std::vector<User> users) : users_(std::move(users)) {}
+  explicit Users(const std::vector<User>& users);
 
   /// See Grants. It is called before any thread shares this.
   void name_own_schema(const std::string& source, const std::string& name) {
-    for (User& user : users_) user.grants.name_own_schema(source, name);
+    for (auto& [its_name, user] : users_) user.grants.name_own_schema(source, name);
   }
 
   bool empty() const { return users_.empty(); }
@@ -46,11 +63,15 @@ class Users {
   /// A name that has none gets a decoy, so that a stranger cannot tell.
   Verifier verifier_for(std::string_view name) const;
 
+  /// Throws SQLSTATE 28000 if the login would not be admitted now.
+  Rights rights_of(const Login& login) const;
+
   /// It is the same whatever was wrong.
   static SqlError refusal(std::string_view name);
 
  private:
-  std::vector<User> users_;
+  std::map<std::string, User, std::less<>> users_;
+  std::string decoy_secret_;  // The same after a restart, and on every replica.
   std::mutex mutex_;
   std::map<const User*, std::string> known_passwords_;  // Hashed. Each gRPC call brings one, and a full check is slow.
 };

@@ -32,14 +32,14 @@ std::shared_ptr<const Schema> Directory::make_schema(const std::string& name, st
                                   [&](const ObjectKey& key) { return oid_of(name, key); });
 }
 
-std::shared_ptr<const Schema> Directory::schema_of(const std::string& source,
-                                                   const std::shared_ptr<const Listing>& listing,
-                                                   const Grants& grants) {
+std::shared_ptr<const Schema> SchemaCache::schema_of(Directory& directory, const std::string& source,
+                                                     const std::shared_ptr<const Listing>& listing,
+                                                     const Grants& grants) {
   std::unique_lock lock(mutex_);
   Made& known = schemas_[{source, &grants}];
   if (known.from == listing) return known.schema;
   lock.unlock();
-  std::shared_ptr<const Schema> schema = make_schema(
+  std::shared_ptr<const Schema> schema = directory.make_schema(
       source, grants.is_everything() ? listing : std::make_shared<Listing>(grants.narrowed(source, *listing)));
   lock.lock();
   known = {listing, schema};

@@ -18,15 +18,23 @@ class Directory {
   Oid oid_of_table(std::string_view schema, std::string_view table) { return oid_of(schema, {'r', table}); }
 
   std::shared_ptr<const Schema> make_schema(const std::string& name, std::shared_ptr<const Listing> listing);
-  /// The same of what is granted, made once for each listing.
-  std::shared_ptr<const Schema> schema_of(const std::string& source, const std::shared_ptr<const Listing>& listing,
-                                          const Grants& grants);
 
  private:
   Oid oid_of(std::string_view schema, const ObjectKey& key);
 
   std::mutex mutex_;
   std::unordered_map<Oid, uint64_t> hashes_;  // Of those that have the OIDs.
+};
+
+/// The sources' schemas as each user sees them, made once for each listing. It must not outlive the grants that it is
+/// asked about. All threads share it.
+class SchemaCache {
+ public:
+  std::shared_ptr<const Schema> schema_of(Directory& directory, const std::string& source,
+                                          const std::shared_ptr<const Listing>& listing, const Grants& grants);
+
+ private:
+  std::mutex mutex_;
   struct Made {
     std::shared_ptr<const Listing> from;
     std::shared_ptr<const Schema> schema;

@@ -14,6 +14,7 @@ using Fillers = std::span<const Filler>;
 
 // The families, a source file each.
 Fillers builtin_fillers();
+Fillers gateway_fillers();
 Fillers relation_fillers();
 Fillers session_fillers();
 Fillers standard_fillers();

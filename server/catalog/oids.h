@@ -10,6 +10,7 @@ inline constexpr Oid database{5};
 inline constexpr Oid user{10};  // The session's, who owns everything.
 inline constexpr Oid catalog_schema{11};
 inline constexpr Oid information_schema{13207};
+inline constexpr Oid gateway_schema{9100};
 
 inline constexpr Oid pg_class{1259};
 inline constexpr Oid internal_type{2281};

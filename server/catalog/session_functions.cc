@@ -83,7 +83,7 @@ void add_identity(Functions& functions) {
   functions.total("pg_is_other_temp_schema", [](Oid /*schema*/) { return false; });
   functions.total("pg_backend_pid", [](Call call) { return session_of(call).session.backend().key().process; });
   functions.total("pg_postmaster_start_time", [](Call call) { return session_of(call).engine.began(); });
-  functions.alias("pg_conf_load_time", "pg_postmaster_start_time");
+  functions.total("pg_conf_load_time", [](Call call) { return session_of(call).setup->made(); });
   functions.total("pg_is_in_recovery", [] { return false; });
   functions.alias("pg_is_wal_replay_paused", "pg_is_in_recovery");
   functions.total("host", [](Text address) { return address.substr(0, address.find('/')); });  // An inet is text here.
@@ -138,12 +138,34 @@ void add_actions(Functions& functions) {
       .strict("pg_cancel_backend",
               [](Call call, int32_t process) {
                 SystemCatalog& catalog = SystemCatalog::of(call);
-                const bool found = catalog.session().engine.backends().cancel(process, catalog.login());
+                const bool found = catalog.session().engine.backends().cancel(process, catalog.rights());
                 catalog.cancellation().check();
                 return found;
               })
       .is_volatile = true;
   functions.total("pg_advisory_unlock_all", [] { return Void(); });  // Pools call it. No session holds any lock.
+}
+
+// What `tufa admin` does, for those who have only SQL.
+void add_administration(Functions& functions) {
+  auto cancel = [](Call call, int64_t id) {
+    const bool found = session_of(call).engine.history().cancel(id, session_of(call).rights);
+    SystemCatalog::of(call).cancellation().check();
+    return found;
+  };
+  auto refresh = [](Call call, Text source) {
+    session_of(call).rights.require_admin();
+    return static_cast<int64_t>(
+        session_of(call).setup->source(source).refresh_catalog(SystemCatalog::of(call).cancellation()));
+  };
+  auto reload = [](Call call) {
+    session_of(call).rights.require_admin();
+    session_of(call).engine.reload();
+    return true;
+  };
+  functions.strict("tufa_cancel_query", cancel).is_volatile = true;
+  functions.strict("tufa_refresh", refresh).is_volatile = true;
+  functions.strict("pg_reload_conf", reload).is_volatile = true;
 }
 
 }  // namespace
@@ -153,6 +175,7 @@ void add_session_functions(Functions& functions) {
   add_encodings(functions);
   add_settings(functions);
   add_actions(functions);
+  add_administration(functions);
 }
 
 }  // namespace tufa

@@ -67,7 +67,7 @@ void pg_settings(SystemCatalog& catalog, RowSink& out) {
 }
 
 void pg_stat_activity(SystemCatalog& catalog, RowSink& out) {
-  for (const Activity& each : catalog.session().engine.backends().activities(catalog.login())) {
+  for (const Activity& each : catalog.session().engine.backends().activities(catalog.rights())) {
     out.add({{"datid", oids::database},
              {"datname", each.login.database},
              {"pid", each.process},

@@ -28,21 +28,22 @@ const Login& SystemCatalog::login() const { return session_.session.login(); }
 
 std::span<Namespace> SystemCatalog::namespaces() {
   if (!namespaces_.empty()) return namespaces_;
-  Engine& engine = session_.engine;
+  Directory& directory = session_.engine.directory();
+  const Setup& setup = *session_.setup;
   auto add = [&](Namespace space) {
     if (std::ranges::count(namespaces_, space.name, &Namespace::name) == 0) namespaces_.push_back(std::move(space));
   };
   auto add_views = [&](std::string_view name, const std::vector<View>& views) {
-    if (!views.empty()) add({std::string(name), engine.directory().oid_of_schema(name), nullptr, &views});
+    if (!views.empty()) add({std::string(name), directory.oid_of_schema(name), nullptr, &views});
   };
   add({std::string(catalog_schema), oids::catalog_schema});
   add({std::string(information_schema), oids::information_schema});
-  const Grants& grants = login().grants();
-  for (const std::string& name : engine.source_names(grants))
-    add({name, engine.directory().oid_of_schema(name), &engine.source(name)});
-  std::ranges::copy_if(engine.views(), std::back_inserter(granted_views_),
-                       [&](const View& view) { return grants.has_table(engine.views_schema(), "", view.name); });
-  add_views(engine.views_schema(), granted_views_);
+  const Grants& grants = rights().grants();
+  for (const std::string& name : setup.source_names(grants))
+    add({name, directory.oid_of_schema(name), &setup.source(name)});
+  std::ranges::copy_if(setup.views(), std::back_inserter(granted_views_),
+                       [&](const View& view) { return grants.has_table(setup.views_schema(), "", view.name); });
+  add_views(setup.views_schema(), granted_views_);
   add_views(temporary_schema, *session_.temporary_views);
   return namespaces_;
 }
@@ -64,7 +65,7 @@ std::vector<Namespace*> SystemCatalog::path(bool with_implicit) {
     if (Namespace* space = find_namespace(name); space != nullptr && !contains(spaces, space)) spaces.push_back(space);
   };
   if (with_implicit) {
-    for (std::string_view name : {temporary_schema, std::string_view(session_.engine.views_schema()), catalog_schema})
+    for (std::string_view name : {temporary_schema, std::string_view(session_.setup->views_schema()), catalog_schema})
       add({std::string(name), true});
   }
   std::ranges::for_each(session_.settings->search_path, add);
@@ -93,8 +94,9 @@ void SystemCatalog::list_source(Namespace& space) {
   space.source->lister().refresh();
   const auto [tables, problem] = space.source->lister().await(cancellation_);
   Directory& directory = session_.engine.directory();
-  replace(space, tables != nullptr ? directory.schema_of(space.name, tables, login().grants())
-                                   : directory.make_schema(space.name, std::make_shared<Listing>()));
+  replace(space, tables != nullptr
+                     ? session_.setup->schemas().schema_of(directory, space.name, tables, rights().grants())
+                     : directory.make_schema(space.name, std::make_shared<Listing>()));
   space.problem = problem;
   if (!problem) return;
   SqlError warning(sqlstate::warning, R"(the tables of source "{}" are {})", space.name,
@@ -107,11 +109,11 @@ void SystemCatalog::list_views(Namespace& space) {
   // A view may name another as a regclass, so their names are there before their columns.
   space.schema = session_.engine.directory().make_schema(space.name, std::make_shared<Listing>(listing));
   TableFinder tables(session_, cancellation_);
-  for (Source& source : session_.engine.sources()) source.lister().refresh();
-  for (Source& source : session_.engine.sources()) {
-    if (const std::optional<std::string> problem = source.lister().await(cancellation_).problem)
-      tables.avoid(source, {sqlstate::cannot_connect, "{}",
-                            login().grants().has_source(source.name()) ? *problem : "a source is down"});
+  for (const std::shared_ptr<Source>& source : session_.setup->sources()) source->lister().refresh();
+  for (const std::shared_ptr<Source>& source : session_.setup->sources()) {
+    if (const std::optional<std::string> problem = source->lister().await(cancellation_).problem)
+      tables.avoid(*source, {sqlstate::cannot_connect, "{}",
+                             rights().grants().has_source(source->name()) ? *problem : "a source is down"});
   }
   for (ListedTable& view : listing) {
     try {
@@ -179,7 +181,7 @@ std::string SystemCatalog::shortest_name(const CatalogRelation& relation) {
 std::optional<std::string> SystemCatalog::view_definition(const CatalogRelation& relation) {
   const std::vector<View>* views = find_namespace(relation.schema->oid())->views;
   if (relation.kind() != 'v') return std::nullopt;
-  if (views == nullptr || (views == &granted_views_ && !login().grants().is_everything())) {
+  if (views == nullptr || (views == &granted_views_ && !rights().grants().is_everything())) {
     auto name_of = [](const ListedColumn& column) { return quote_name(column.name); };
     return fmt::format(" SELECT {}\n   FROM {}.{} /* defined elsewhere */;",
                        join(relation.listed->columns, ", ", name_of), quote_name(relation.schema->name()),

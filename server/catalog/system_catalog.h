@@ -30,6 +30,7 @@ class SystemCatalog final : public ObjectNames {
 
   const SessionView& session() const { return session_; }
   const Login& login() const;
+  const Rights& rights() const { return session_.rights; }
   const Cancellation& cancellation() const { return cancellation_; }
   Environment environment() {
     return {session_.settings->style, {session_.transaction_start, session_.statement_start, this}};

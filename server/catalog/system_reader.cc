@@ -8,7 +8,11 @@ namespace tufa {
 StreamPtr read_system_table(SystemCatalog& catalog, ReadRequest request) {
   const TablePtr table = request.tables[0];
   auto rows = std::make_unique<RowSink>(std::move(request), catalog.environment(), catalog.session().engine.memory());
-  for (Fillers family : {builtin_fillers(), relation_fillers(), session_fillers(), standard_fillers()}) {
+  const std::vector<Fillers> families =
+      table->source == gateway_schema
+          ? std::vector{gateway_fillers()}
+          : std::vector{builtin_fillers(), relation_fillers(), session_fillers(), standard_fillers()};
+  for (Fillers family : families) {
     if (const auto found = std::ranges::find(family, table->name, &Filler::table); found != family.end())
       found->fill(catalog, *rows);
   }

@@ -53,6 +53,10 @@ const SystemSchema& named(std::string_view name) {
     static const auto* const catalog = new SystemSchema(name, oids::catalog_schema, pg_catalog_definitions);
     return *catalog;
   }
+  if (name == gateway_schema) {
+    static const auto* const own = new SystemSchema(name, oids::gateway_schema, gateway_definitions);
+    return *own;
+  }
   static const auto* const standard = new SystemSchema(name, oids::information_schema, information_schema_definitions);
   return *standard;
 }
@@ -65,7 +69,8 @@ const SourceConvention& system_convention() {
 }
 
 TablePtr find_system_table(std::string_view schema, std::string_view name) {
-  if (schema == catalog_schema ? !name.starts_with("pg_") : schema != information_schema) return nullptr;
+  if (schema == catalog_schema ? !name.starts_with("pg_") : schema != information_schema && schema != gateway_schema)
+    return nullptr;
   const auto& tables = named(schema).tables;
   const auto found = tables.find(name);
   return found == tables.end() ? nullptr : found->second;

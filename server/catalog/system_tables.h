@@ -10,13 +10,15 @@ namespace tufa {
 
 inline constexpr std::string_view catalog_schema = "pg_catalog";
 inline constexpr std::string_view information_schema = "information_schema";
+/// Tufa's own tables. The catalogs do not list it, so that a tool which copies every schema does not take it for data.
+inline constexpr std::string_view gateway_schema = "tufa";
 
 /// It only scans.
 const SourceConvention& system_convention();
 /// Null if there is none.
 TablePtr find_system_table(std::string_view schema, std::string_view name);
 Oid oid_of_system_table(const Table& table);
-/// For one of the two names.
+/// For one of the three names.
 const std::shared_ptr<const Schema>& system_schema(std::string_view name);
 
 }  // namespace tufa

@@ -1,64 +1,17 @@
 #include "server/cli/commands.h"
 
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
 #include <sys/resource.h>
-#include <termios.h>
-#include <unistd.h>
 
-#include <csignal>
 #include <iostream>
-#include <thread>
 
 #include "adapters/registry.h"
-#include "server/allocation_ceiling.h"
-#include "server/engine/session.h"
+#include "server/cli/signals.h"
+#include "server/daemon.h"
 #include "server/engine/translate.h"
-#include "server/grpc/client.h"
-#include "server/listener.h"
+#include "server/grpc/admin_client.h"
 
 namespace tufa {
 namespace {
-
-Config config_from(const CommandOptions& options) {
-  Config config = options.config_file.empty() ? Config() : Config::read(options.config_file, builtin_adapters());
-  for (const std::string& source : options.sources) config.add_source(source, builtin_adapters());
-  if (!options.grpc.empty()) config.grpc = ListenAddress::parse(options.grpc, config.may_be_public());
-  if (!options.postgres.empty()) config.postgres = ListenAddress::parse(options.postgres, config.may_be_public());
-  return config;
-}
-
-/// From a terminal without showing it, or else the first line of standard input.
-std::string ask_for_password() {
-  termios before{};
-  const bool is_terminal = tcgetattr(STDIN_FILENO, &before) == 0;
-  if (is_terminal) {
-    termios quiet = before;
-    quiet.c_lflag = (quiet.c_lflag & ~ECHO) | ECHONL;
-    tcsetattr(STDIN_FILENO, TCSAFLUSH, &quiet);
-    std::cerr << "Password: ";
-  }
-  std::string password;
-  std::getline(std::cin, password);
-  if (is_terminal) tcsetattr(STDIN_FILENO, TCSANOW, &before);
-  if (password.ends_with('\r')) password.pop_back();
-  if (password.empty()) throw SqlError(sqlstate::invalid_password, "the password is empty");
-  return password;
-}
-
-Gateway gateway_from(const CommandOptions& options) {
-  auto content = [](const std::string& file) { return file.empty() ? "" : read_whole_file(file); };
-  const char* password = std::getenv("TUFA_PASSWORD");
-  return {.address = options.server.empty() ? std::string(default_grpc_address) : options.server,
-          .user = options.user,
-          .password = options.user.empty()  ? ""
-                      : password != nullptr ? password
-                                            : ask_for_password(),
-          .uses_tls = options.uses_tls || !options.tls_authority.empty() || !options.tls_certificate.empty(),
-          .authority = content(options.tls_authority),
-          .certificate = content(options.tls_certificate),
-          .key = content(options.tls_key)};
-}
 
 // Each client takes one, and the usual soft limit is about a thousand.
 void allow_many_files() {
@@ -68,104 +21,72 @@ void allow_many_files() {
   }
 }
 
-void print_line(std::string_view text) {
-  if (!(std::cout << text << std::endl)) throw SqlError(sqlstate::system_error, "cannot write the output");
-}
-
-void warn(const std::string& message) { std::cerr << "warning: " << printable(message) << '\n'; }
-
-/// Holds SIGINT and SIGTERM back for `wait`. It must be made before any thread, since threads inherit that.
-class StopSignals {
- public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGINT);
-    sigaddset(&signals_, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-  }
-
-  int wait() const {
-    int signal = 0;
-    sigwait(&signals_, &signal);
-    return signal;
-  }
-
- private:
-  sigset_t signals_{};
-};
-
 }  // namespace
 
-void serve(const CommandOptions& options) {
-  Config config = config_from(options);
-  if (!config.grpc && !config.postgres) {
-    if (!options.config_file.empty()) {
-      throw SqlError(sqlstate::config_file_error, "{} names no listener", options.config_file)
-          .with_hint(fmt::format(R"(Under [server], add grpc = "{}" or postgres = "{}".)", default_grpc_address,
-                                 default_postgres_address));
-    }
-    config.grpc = ListenAddress::parse(default_grpc_address, false);
-    config.postgres = ListenAddress::parse(default_postgres_address, false);
-  }
-
-  if (config.tls) check_tls(*config.tls);
-  allow_many_files();
-  const StopSignals stop;
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("tufa"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%e%z %l %v");
-  auto engine = std::make_shared<Engine>(config, builtin_adapters());
-  for (const Source& source : engine->sources()) spdlog::info("source {}", printable(source.convention().name()));
-  std::unique_ptr<Listener> grpc = config.grpc ? listen_for_grpc(engine, *config.grpc, config.tls) : nullptr;
-  std::unique_ptr<Listener> postgres =
-      config.postgres ? listen_for_postgres(engine, *config.postgres, config.tls) : nullptr;
-  if (grpc != nullptr) spdlog::info("listening for gRPC on {}", grpc->address().to_string());
-  if (postgres != nullptr) spdlog::info("listening for Postgres clients on {}", postgres->address().to_string());
-  for (const std::optional<ListenAddress>& address : {config.grpc, config.postgres}) {
-    if (address && !address->is_loopback() && !config.tls)
-      spdlog::warn("{} is open to the network with no TLS", address->to_string());
-  }
-
-  const int signal = stop.wait();
-  spdlog::info("stopping on signal {}", signal);
-  if (signal != SIGTERM) return;
-  auto drain = [&](Listener* listener) {
-    if (listener != nullptr) listener->drain(config.limits.shutdown_timeout);
-  };
-  const std::jthread at_the_same_time(drain, grpc.get());
-  drain(postgres.get());
+ExitStatus exit_status_for(const SqlError& error) {
+  const std::string_view kind = error.state.error_class();
+  if (kind == "08" || kind == "28") return ExitStatus::connection;
+  return error.state == sqlstate::config_file_error ? ExitStatus::usage : ExitStatus::failure;
 }
 
-void query(const CommandOptions& options) {
-  if (!options.server.empty())
-    return print_result(std::cout, execute_on_server(gateway_from(options), options.sql, warn), options.format);
-
-  // The first Ctrl-C cancels, so that the sources stop too. The second one ends the process.
-  const Cancellation cancellation;
-  std::thread([stop = StopSignals(), cancellation] {
-    stop.wait();
-    cancellation.cancel();
-    std::_Exit(128 + stop.wait());
-  }).detach();
-  auto engine = std::make_shared<Engine>(config_from(options), builtin_adapters());
-  const AllocationCeiling ceiling(*engine->memory());
-  Session session(std::move(engine));
-  print_result(std::cout, session.execute(session.prepare(options.sql, cancellation), {}, cancellation),
-               options.format);
-  for (const Notice& notice : session.take_notices()) warn(notice.about.message);
+void serve(const CommandOptions& options) {
+  const HeldSignals signals{SIGHUP, SIGINT, SIGTERM};
+  allow_many_files();
+  const std::function<Config()> read = [&] { return options.config_to_serve(); };
+  Daemon daemon(read(), builtin_adapters(), options.config_file.empty() ? nullptr : read);
+  int signal = 0;
+  while ((signal = signals.wait()) == SIGHUP) daemon.reload();
+  write_log(LogLevel::info, fmt::format("stopping on signal {}", signal));
+  if (signal == SIGTERM) daemon.drain();
 }
 
 void print_translation(const CommandOptions& options) {
-  auto engine = std::make_shared<Engine>(config_from(options), builtin_adapters());
-  print_line(translate(engine, options.sql, options.dialect));
+  print_line(translate(std::make_shared<Engine>(options.config(), builtin_adapters()), *options.sql, options.dialect));
 }
 
 void print_verifier() { print_line(Verifier::of(ask_for_password()).to_string()); }
 
+// Two tables would make no one document in the other formats.
 void admin_adapters(const CommandOptions& options) {
-  AdapterListing listing = list_adapters_on_server(gateway_from(options));
-  print_result(std::cout, listing.adapters, OutputFormat::table);
+  const AdminClient::Adapters listing = AdminClient(options.gateway()).adapters();
+  print_result(std::cout, listing.kinds, options.output);
+  if (options.output.format != OutputFormat::table) return;
   std::cout << '\n';
-  print_result(std::cout, listing.sources, OutputFormat::table);
+  print_result(std::cout, listing.sources, options.output);
+}
+
+void admin_sources(const CommandOptions& options) {
+  print_result(std::cout, AdminClient(options.gateway()).adapters().sources, options.output);
+}
+
+void admin_tables(const CommandOptions& options) {
+  print_result(std::cout, AdminClient(options.gateway()).tables(options.source, print_warning), options.output);
+}
+
+void admin_columns(const CommandOptions& options) {
+  print_result(std::cout, AdminClient(options.gateway()).columns(options.source, options.table, print_warning),
+               options.output);
+}
+
+void admin_queries(const CommandOptions& options) {
+  const bool is_brief = options.output.format == OutputFormat::table;
+  print_result(std::cout, AdminClient(options.gateway()).queries(options.only_running, is_brief), options.output);
+}
+
+void admin_cancel(const CommandOptions& options) {
+  AdminClient(options.gateway()).cancel(options.query_id);
+  print_line(fmt::format("query {} is cancelled", options.query_id));
+}
+
+void admin_refresh(const CommandOptions& options) {
+  const size_t tables = AdminClient(options.gateway()).refresh(options.source);
+  print_line(fmt::format(R"(source "{}" has {})", printable(options.source), counted(tables, "table")));
+}
+
+void admin_reload(const CommandOptions& options) {
+  const std::vector<std::string> changes = AdminClient(options.gateway()).reload();
+  if (changes.empty()) print_line("nothing has changed");
+  for (const std::string& change : changes) print_line(printable(change));
 }
 
 }  // namespace tufa

@@ -1,38 +1,28 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "server/cli/options.h"
 
-#include "server/cli/output.h"
-
-// What each subcommand does. They throw what the user should be told.
+// What each subcommand does. They throw what the user should be told, unless they have told it and return a status.
 
 namespace tufa {
 
-inline constexpr std::string_view default_grpc_address = "127.0.0.1:50051";
-inline constexpr std::string_view default_postgres_address = "127.0.0.1:5433";
+enum class ExitStatus : uint8_t { success = 0, failure = 1, usage = 2, connection = 3, interrupted = 130 };
+ExitStatus exit_status_for(const SqlError& error);
 
-struct CommandOptions {
-  std::string config_file;
-  std::vector<std::string> sources;  // Each NAME=URL.
-  std::string grpc;
-  std::string postgres;
-  std::string server;
-  std::string user;
-  bool uses_tls = false;
-  std::string tls_authority;  // These three are files.
-  std::string tls_certificate;
-  std::string tls_key;
-  OutputFormat format = OutputFormat::table;
-  std::string dialect;
-  std::string sql;
-};
-
-/// Returns after SIGINT, or after SIGTERM once its clients have finished.
+/// Returns after SIGINT, or after SIGTERM once its clients have finished. SIGHUP reloads.
 void serve(const CommandOptions& options);
-void query(const CommandOptions& options);
+ExitStatus query(const CommandOptions& options);
+ExitStatus check(const CommandOptions& options);
 void print_translation(const CommandOptions& options);
 void print_verifier();
+
 void admin_adapters(const CommandOptions& options);
+void admin_sources(const CommandOptions& options);
+void admin_tables(const CommandOptions& options);
+void admin_columns(const CommandOptions& options);
+void admin_queries(const CommandOptions& options);
+void admin_cancel(const CommandOptions& options);
+void admin_refresh(const CommandOptions& options);
+void admin_reload(const CommandOptions& options);
 
 }  // namespace tufa

@@ -12,7 +12,10 @@
 namespace tufa {
 namespace {
 
-constexpr int usage_error = 2;
+/// A command's options, and what comes of it.
+struct Command : CommandOptions {
+  ExitStatus status = ExitStatus::success;
+};
 
 void add_source_options(CLI::App& command, CommandOptions& options) {
   command.add_option("--config", options.config_file, "A TOML file that names the sources")->type_name("FILE");
@@ -32,83 +35,120 @@ void add_login_options(CLI::App& command, CommandOptions& options) {
       ->needs(key);
 }
 
-void add_sql_argument(CLI::App& command, CommandOptions& options) {
+void add_output_options(CLI::App& command, CommandOptions& options) {
+  command
+      .add_option_function<std::string>(
+          "--format", [&](const std::string& name) { options.output.format = *output_format_named(name); },
+          "How to print the rows; the default is table")
+      ->check(CLI::IsMember(output_format_names));
+  command.add_flag("--escape-formulas", options.output.escapes_formulas,
+                   "In CSV, put ' before text that a spreadsheet would take for a formula");
+}
+
+CLI::Option* add_sql_argument(CLI::App& command, CommandOptions& options) {
   auto take = [&](const std::string& sql) {
     options.sql = sql == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : sql;
   };
-  command.add_option_function<std::string>("sql", take, "The query, or - to read it from standard input")->required();
+  return command.add_option_function<std::string>("sql", take, "The query, or - to read it from standard input");
 }
 
-void add_serve(CLI::App& app, CommandOptions& options) {
+void add_serve(CLI::App& app, Command& options) {
   CLI::App& command = *app.add_subcommand("serve", "Run the gateway");
   add_source_options(command, options);
   command.add_option("--grpc", options.grpc, "Where to listen for gRPC")->type_name("ADDR");
   command.add_option("--postgres", options.postgres, "Where to listen for Postgres clients")->type_name("ADDR");
+  command.add_option("--http", options.http, "Where to answer for metrics and probes")->type_name("ADDR");
   command.footer(fmt::format(
       "With neither a config file nor an address, it listens on {} for gRPC and on {} for Postgres clients.",
       default_grpc_address, default_postgres_address));
   command.require_option(1, 0)->callback([&] { serve(options); });
 }
 
-void add_query(CLI::App& app, CommandOptions& options) {
-  CLI::App& command = *app.add_subcommand("query", "Run one query, on a gateway or in this process");
+void add_query(CLI::App& app, Command& options) {
+  CLI::App& command = *app.add_subcommand("query", "Run SQL, on a gateway or in this process");
   add_source_options(command, options);
   command.add_option("--server", options.server, "The gRPC address of a running gateway")
       ->type_name("ADDR")
       ->excludes("--config", "--source");
   add_login_options(command, options);
-  static const std::map<std::string, OutputFormat> formats{
-      {"table", OutputFormat::table}, {"csv", OutputFormat::csv}, {"json", OutputFormat::json}};
-  command
-      .add_option_function<std::string>(
-          "--format", [&](const std::string& name) { options.format = formats.at(name); },
-          "How to print the rows; the default is table")
-      ->check(CLI::IsMember(formats));
-  add_sql_argument(command, options);
-  command.callback([&] { query(options); });
+  add_output_options(command, options);
+  command.add_flag("--timing", options.shows_time, "Print each statement's time on standard error");
+  CLI::Option* sql = add_sql_argument(command, options);
+  command.add_option("--file", options.script_file, "Run the statements in this file, up to the first that fails")
+      ->type_name("FILE")
+      ->excludes(sql);
+  command.footer("With no SQL and no file, it runs the statements on standard input, or on a terminal is a shell.");
+  command.callback([&] { options.status = query(options); });
 }
 
-void add_translate(CLI::App& app, CommandOptions& options) {
+void add_check(CLI::App& app, Command& options) {
+  CLI::App& command = *app.add_subcommand("check", "Check a config, try its sources, and say what to mend");
+  add_source_options(command, options);
+  command.add_flag("--offline", options.is_offline, "Connect to no source");
+  command.callback([&] {
+    if (options.config_file.empty() && options.sources.empty()) throw CLI::RequiredError("--config or --source");
+    options.status = check(options);
+  });
+}
+
+void add_translate(CLI::App& app, Command& options) {
   CLI::App& command = *app.add_subcommand("translate", "Print a query, optimised, in the dialect of a kind of source");
   add_source_options(command, options);
   command.add_option("--dialect", options.dialect, "mariadb, mysql, postgres or sqlite")->type_name("NAME")->required();
-  add_sql_argument(command, options);
+  add_sql_argument(command, options)->required();
   command.callback([&] { print_translation(options); });
 }
 
-void add_admin(CLI::App& app, CommandOptions& options) {
-  CLI::App& command = *app.add_subcommand("admin", "Look at a running gateway")->require_subcommand(1);
+void add_admin(CLI::App& app, Command& options) {
+  CLI::App& command = *app.add_subcommand("admin", "Watch and steer a running gateway")->require_subcommand(1);
   command
       .add_option("--server", options.server, fmt::format("Its gRPC address; the default is {}", default_grpc_address))
       ->type_name("ADDR");
   add_login_options(command, options);
-  command.add_subcommand("adapters", "List the adapters, and the sources with their health")
-      ->fallthrough()
-      ->callback([&] { admin_adapters(options); });
+  add_output_options(command, options);
+  auto add = [&](const char* name, const char* description, void (*act)(const CommandOptions&)) {
+    return command.add_subcommand(name, description)->fallthrough()->callback([&options, act] { act(options); });
+  };
+  add("adapters", "List the adapters, and the sources", admin_adapters);
+  add("sources", "List the sources, with their versions, pools and health", admin_sources);
+  add("tables", "List the tables", admin_tables)->add_option("source", options.source, "Only this source's");
+  CLI::App* columns = add("columns", "List the columns", admin_columns);
+  columns->add_option("source", options.source, "Only this source's");
+  columns->add_option("table", options.table, "Only this table's");
+  add("queries", "List the running queries, and the last that have ended", admin_queries)
+      ->add_flag("--running", options.only_running, "Only those that have not ended");
+  add("cancel", "Cancel a query", admin_cancel)
+      ->add_option("id", options.query_id, "As `queries` shows it")
+      ->required();
+  add("refresh", "Read a source's catalog again", admin_refresh)
+      ->add_option("source", options.source, "Its name")
+      ->required();
+  add("reload", "Read the config file again", admin_reload);
 }
 
-void add_password(CLI::App& app, CommandOptions& /*options*/) {
+void add_password(CLI::App& app, Command& /*options*/) {
   app.add_subcommand("password", "Read a password, and print its verifier for a user in the config file")
       ->callback(print_verifier);
 }
 
-int run(int argc, char** argv) {
-  CommandOptions options;
+ExitStatus run(int argc, char** argv) {
+  Command options;
   try {
     CLI::App app("Tufa: one SQL query over MySQL, Postgres and SQLite.", "tufa");
     app.set_version_flag("--version", "tufa " TUFA_VERSION);
     app.require_subcommand(1);
-    for (auto add_command : {add_serve, add_query, add_translate, add_admin, add_password}) add_command(app, options);
+    for (auto add_command : {add_serve, add_check, add_query, add_translate, add_admin, add_password})
+      add_command(app, options);
     try {
       app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
-      return app.exit(error) == 0 ? EXIT_SUCCESS : usage_error;
+      return app.exit(error) == 0 ? ExitStatus::success : ExitStatus::usage;
     }
-    return EXIT_SUCCESS;
+    return options.status;
   } catch (const std::exception&) {
     std::cout.flush();
-    print_error(std::cerr, current_error(), options.sql);
-    return EXIT_FAILURE;
+    print_error(std::cerr, current_error(), options.sql.value_or(""));
+    return exit_status_for(current_error());
   }
 }
 
@@ -119,7 +159,7 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A temporary file that grows too large then fails only its query.
   std::ios::sync_with_stdio(false);
-  int status = tufa::run(argc, argv);
+  const auto status = static_cast<int>(tufa::run(argc, argv));
   std::cout.flush();
   // Workers may still be telling sources to stop. One that is stuck must not see static objects destroyed.
   tufa::wait_for_idle_workers(std::chrono::seconds(3));

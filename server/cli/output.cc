@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <iostream>
+
 #include "core/lists.h"
 #include "core/text_format.h"
 
@@ -36,6 +38,10 @@ Row header_of(const Result& result) {
 
 bool is_number(const ResultColumn& column) { return info(column.type.id).category == TypeCategory::number; }
 
+bool is_finite_number(const Cell& cell, const ResultColumn& column) {
+  return cell && is_number(column) && is_digit(cell->back());
+}
+
 /// Takes its widths from the first rows, so that a long result is not held in memory.
 class TablePrinter {
  public:
@@ -53,7 +59,7 @@ class TablePrinter {
 
   void finish() {
     if (!held_.empty()) print_held_rows();
-    out_ << fmt::format("({} {})\n", count_, count_ == 1 ? "row" : "rows");
+    out_ << fmt::format("({})\n", counted(count_, "row"));
   }
 
  private:
@@ -90,15 +96,28 @@ class TablePrinter {
   size_t count_ = 0;
 };
 
-// As in PostgreSQL's COPY, NULL is nothing and the empty string is "".
-std::string csv_line(const Row& row) {
-  return join(row, ",",
-              [](const Cell& cell) -> std::string {
-                if (!cell) return "";
-                return cell->empty() || cell->find_first_of(",\"\r\n") != std::string::npos ? enquote(*cell, '"')
-                                                                                            : *cell;
-              }) +
-         '\n';
+/// Whether a spreadsheet may take a cell that starts so for a formula.
+bool looks_like_formula(std::string_view text) {
+  constexpr std::array signs{"=", "+", "-", "@", "＝", "＋", "－", "＠"};
+  return text.find_first_of("\t\r\n") == 0 ||
+         std::ranges::any_of(signs, [&](const char* sign) { return trim_space(text).starts_with(sign); });
+}
+
+// As in PostgreSQL's COPY, NULL is nothing and the empty string is "". Guarded text is always in quotes, since some
+// spreadsheets would start a new cell at a semicolon or a tab.
+std::string csv_field(const Cell& cell, bool is_guarded) {
+  if (!cell) return "";
+  if (is_guarded) return enquote(looks_like_formula(*cell) ? "'" + *cell : *cell, '"');
+  return cell->empty() || cell->find_first_of(",\"\r\n") != std::string::npos ? enquote(*cell, '"') : *cell;
+}
+
+void print_csv(std::ostream& out, const Result& result, bool escapes_formulas) {
+  out << join(header_of(result), ",", [&](const Cell& name) { return csv_field(name, escapes_formulas); }) << '\n';
+  for_each_row(out, result, [&](const Row& row) {
+    for (size_t i = 0; i < row.size(); ++i)
+      out << (i == 0 ? "" : ",") << csv_field(row[i], escapes_formulas && !is_finite_number(row[i], result.columns[i]));
+    out << '\n';
+  });
 }
 
 // JSON has no NaN and no infinity, so those are strings.
@@ -106,7 +125,7 @@ std::string json_value(const Cell& cell, const ResultColumn& column) {
   if (!cell) return "null";
   if (column.type.id == TypeId::boolean) return *cell == "t" ? "true" : "false";
   if (column.type.id == TypeId::jsonb || column.type.id == TypeId::json) return *cell;
-  return is_number(column) && is_digit(cell->back()) ? *cell : json_string(*cell);
+  return is_finite_number(cell, column) ? *cell : json_string(*cell);
 }
 
 /// Most readers keep only the last of two equal keys, so a repeated name gets a number.
@@ -136,10 +155,10 @@ void print_json(std::ostream& out, const Result& result) {
   out << "\n]\n";
 }
 
-void print_place(std::ostream& out, std::string_view sql, size_t offset) {
+void print_place(std::ostream& out, std::string_view sql, size_t offset, size_t first_line) {
   constexpr size_t context = 60;  // In characters, on each side.
   std::string_view before = sql.substr(0, offset);
-  std::string label = fmt::format("LINE {}: ", std::ranges::count(before, '\n') + 1);
+  std::string label = fmt::format("LINE {}: ", std::ranges::count(before, '\n') + first_line);
   before.remove_prefix(before.rfind('\n') + 1);
   if (size_t count = character_count(before); count > context) {
     before.remove_prefix(character_bytes(before, count - context));
@@ -159,12 +178,16 @@ void print_place(std::ostream& out, std::string_view sql, size_t offset) {
 
 }  // namespace
 
-void print_result(std::ostream& out, const Result& result, OutputFormat format) {
-  if (format == OutputFormat::json) {
+std::optional<OutputFormat> output_format_named(std::string_view name) {
+  const size_t place = std::ranges::find(output_format_names, name) - output_format_names.begin();
+  return place < output_format_names.size() ? std::optional(static_cast<OutputFormat>(place)) : std::nullopt;
+}
+
+void print_result(std::ostream& out, const Result& result, OutputStyle style) {
+  if (style.format == OutputFormat::json) {
     print_json(out, result);
-  } else if (format == OutputFormat::csv) {
-    out << csv_line(header_of(result));
-    for_each_row(out, result, [&](const Row& row) { out << csv_line(row); });
+  } else if (style.format == OutputFormat::csv) {
+    print_csv(out, result, style.escapes_formulas);
   } else {
     TablePrinter table(out, result);
     for_each_row(out, result, [&](const Row& row) { table.add(row); });
@@ -173,10 +196,18 @@ void print_result(std::ostream& out, const Result& result, OutputFormat format) 
   check_written(out.flush());
 }
 
-void print_error(std::ostream& out, const SqlError& error, std::string_view sql) {
+void print_line(std::string_view text) { check_written(std::cout << text << std::endl); }
+
+void print_warning(const std::string& message) { std::cerr << "warning: " << printable(message) << '\n'; }
+
+std::string counted(size_t count, std::string_view thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
+void print_error(std::ostream& out, const SqlError& error, std::string_view sql, size_t first_line) {
   out << "ERROR: " << printable(error.message);
   out << (error.state == sqlstate::config_file_error ? "\n" : fmt::format(" (SQLSTATE {})\n", error.state.code()));
-  if (error.offset && std::cmp_less_equal(*error.offset, sql.size())) print_place(out, sql, *error.offset);
+  if (error.offset && std::cmp_less_equal(*error.offset, sql.size())) print_place(out, sql, *error.offset, first_line);
   if (!error.detail.empty()) out << "DETAIL: " << printable(error.detail) << '\n';
   if (!error.hint.empty()) out << "HINT: " << printable(error.hint) << '\n';
 }

@@ -1,18 +1,22 @@
 #include "server/engine/backends.h"
 
 #include "core/error.h"
-#include "core/types/text.h"
 
 namespace tufa {
 
-std::vector<Activity> Backends::activities(const Login& viewer) const {
+std::vector<Activity> Backends::activities(const Rights& viewer) const {
   std::vector<Activity> seen;
   std::scoped_lock lock(mutex_);
   for (const auto& [process, backend] : open_) {
     std::scoped_lock its_lock(backend->mutex_);
-    if (viewer.oversees(backend->login())) seen.push_back(backend->activity_);
+    if (viewer.oversees(backend->login().user)) seen.push_back(backend->activity_);
   }
   return seen;
+}
+
+size_t Backends::count() const {
+  std::scoped_lock lock(mutex_);
+  return open_.size();
 }
 
 void Backends::cancel(CancelKey key) const {
@@ -21,10 +25,10 @@ void Backends::cancel(CancelKey key) const {
   if (found != open_.end() && found->second->key_.secret == key.secret) found->second->cancel();
 }
 
-bool Backends::cancel(int32_t process, const Login& asker) const {
+bool Backends::cancel(int32_t process, const Rights& asker) const {
   std::scoped_lock lock(mutex_);
   const auto found = open_.find(process);
-  if (found == open_.end() || !asker.oversees(found->second->login())) return false;
+  if (found == open_.end() || !asker.oversees(found->second->login().user)) return false;
   found->second->cancel();
   return true;
 }
@@ -49,16 +53,16 @@ Backend::~Backend() {
 }
 
 void Backend::begin(std::string_view query, const Cancellation& cancellation) {
-  constexpr size_t most_characters = 1024;
+  follow(nullptr);
   std::scoped_lock lock(mutex_);
   activity_.state = "active";
-  activity_.query = query.substr(0, character_bytes(query, most_characters));
-  if (!is_valid_text(activity_.query)) activity_.query = printable(activity_.query);
+  assign_abridged(activity_.query, query);
   activity_.query_start = current_instant();
   running_ = cancellation;
 }
 
 void Backend::rest(std::string_view state) {
+  follow(nullptr);
   std::scoped_lock lock(mutex_);
   activity_.state = state;
   running_.reset();
@@ -67,6 +71,25 @@ void Backend::rest(std::string_view state) {
 void Backend::set_application(std::string name) {
   std::scoped_lock lock(mutex_);
   activity_.application = std::move(name);
+}
+
+std::shared_ptr<TrackedQuery> Backend::track(QueryHistory& history, std::shared_ptr<const std::string> sql,
+                                             const Cancellation& cancellation) {
+  follow(std::make_shared<TrackedQuery>(history, TrackedQuery::Origin{login(), key_.process, activity_.application},
+                                        std::move(sql), cancellation));
+  return followed_;
+}
+
+void Backend::follow(const std::shared_ptr<TrackedQuery>& query) {
+  if (followed_ == query) return;
+  std::shared_ptr<TrackedQuery> other = query;  // The last one may end with this, which is for outside the lock.
+  std::scoped_lock lock(mutex_);
+  followed_.swap(other);
+}
+
+std::optional<QueryProgress> Backend::progress() const {
+  std::scoped_lock lock(mutex_);
+  return followed_ != nullptr ? std::optional(followed_->progress()) : std::nullopt;
 }
 
 void Backend::cancel() const {

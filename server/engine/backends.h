@@ -4,9 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "core/cancellation.h"
-#include "core/types/datetime.h"
-#include "server/access/users.h"
+#include "server/monitor/query_history.h"
 
 namespace tufa {
 
@@ -35,11 +33,12 @@ class Backends {
   explicit Backends(size_t limit) : limit_(limit) {}
 
   /// Of those that `viewer` oversees.
-  std::vector<Activity> activities(const Login& viewer) const;
+  std::vector<Activity> activities(const Rights& viewer) const;
+  size_t count() const;
   /// These two do nothing if there is no such session, or it is idle.
   void cancel(CancelKey key) const;
   /// Returns whether there is one that `asker` oversees.
-  bool cancel(int32_t process, const Login& asker) const;
+  bool cancel(int32_t process, const Rights& asker) const;
 
  private:
   friend class Backend;
@@ -68,6 +67,15 @@ class Backend {
   void rest(std::string_view state);
   void set_application(std::string name);
 
+  /// Enters a query in the history, and follows it.
+  std::shared_ptr<TrackedQuery> track(QueryHistory& history, std::shared_ptr<const std::string> sql,
+                                      const Cancellation& cancellation);
+  /// Says which query the current statement runs, or reads from. `begin` and `rest` forget it.
+  void follow(const std::shared_ptr<TrackedQuery>& query);
+  const std::shared_ptr<TrackedQuery>& followed() const { return followed_; }
+  /// That query's. It may be called on any thread.
+  std::optional<QueryProgress> progress() const;
+
  private:
   friend class Backends;
 
@@ -78,6 +86,7 @@ class Backend {
   mutable std::mutex mutex_;
   Activity activity_;
   std::optional<Cancellation> running_;
+  std::shared_ptr<TrackedQuery> followed_;
 };
 
 }  // namespace tufa

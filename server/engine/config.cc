@@ -89,11 +89,7 @@ SourceConfig read_source(const Entry& table, SourceConfig source, std::span<cons
       source.password_file = entry.text();
       entry.check([&] { source.password(); });
     }
-    if (entry.name() == "text_comparison") {
-      const bool is_native = entry.text() == "native";
-      source.compares_text_natively = entry.or_fail(
-          is_native || entry.text() == "bytes" ? std::optional(is_native) : std::nullopt, R"("bytes" or "native")");
-    }
+    if (entry.name() == "text_comparison") source.compares_text_natively = entry.choice({"bytes", "native"}) == 1;
     if (contains(options, entry.name())) source.options[entry.name()] = entry.text();
   }
   return source;
@@ -162,9 +158,10 @@ Config Config::read(const std::filesystem::path& file, std::span<const AdapterKi
   const std::string file_name = file.string();
   const toml::table document = parse_file(file);
   Entry root(document, "", "", file_name);
-  root.allow_only({"server", "sources", "users", "views"});
+  root.allow_only({"log", "server", "sources", "users", "views"});
 
   Config config;
+  if (std::optional<Entry> log = root.find("log")) config.log = read_log(*log);
   if (std::optional<Entry> sources = root.find("sources")) {
     for (const Entry& table : sources->children()) {
       table.check([&] { check_source_name(table.name(), config.sources); });

@@ -4,6 +4,7 @@
 
 #include "adapters/adapter.h"
 #include "server/access/users.h"
+#include "server/monitor/log.h"
 #include "sql/binder.h"
 
 namespace tufa {
@@ -13,6 +14,7 @@ struct ListenAddress {
   static ListenAddress parse(std::string_view text, bool may_be_public);
   std::string to_string() const;
   bool is_loopback() const;
+  bool operator==(const ListenAddress&) const = default;
 
   std::string host;
   uint16_t port = 0;
@@ -20,6 +22,8 @@ struct ListenAddress {
 
 /// What the files hold, in PEM.
 struct TlsConfig {
+  bool operator==(const TlsConfig&) const = default;
+
   std::string certificate;
   std::string key;
   std::string client_authority;  // Empty if clients are not asked for certificates.
@@ -45,6 +49,7 @@ struct Config {
 
   std::optional<ListenAddress> grpc;
   std::optional<ListenAddress> postgres;
+  std::optional<ListenAddress> http;
   std::optional<TlsConfig> tls;
   bool allows_anonymous = false;
   ClientLimits limits;
@@ -54,7 +59,11 @@ struct Config {
   std::vector<SourceConfig> sources;
   std::vector<View> views;
   std::vector<User> users;
+  LogConfig log;
 };
+
+/// A line for each. Throws if one of them would need a restart.
+std::vector<std::string> changes_between(const Config& before, const Config& after);
 
 /// Throws if there is no such adapter.
 const AdapterKind& adapter_named(std::string_view name, std::span<const AdapterKind> kinds);

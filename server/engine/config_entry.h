@@ -79,6 +79,12 @@ class Entry {
   }
 
   bool flag() const { return or_fail(node_->value_exact<bool>(), "true or false"); }
+  /// Its place among them.
+  size_t choice(const std::vector<std::string>& words) const {
+    const size_t place = std::ranges::find(words, text()) - words.begin();
+    if (place == words.size()) fail(bad(R"(must be "{}")", join(words, R"(" or ")")));
+    return place;
+  }
   size_t size() const { return or_fail(parse_bytes(text()), R"(a size such as "2GB")"); }
   std::chrono::milliseconds time() const { return or_fail(parse_duration(text()), R"(a time such as "1min")"); }
   /// A relative one starts at the config file's folder.
@@ -103,6 +109,8 @@ class Entry {
 
   [[noreturn]] void fail(SqlError error) const {
     error.message = fmt::format("{}:{}: {}: {}", *file_, line(), path_, error.message);
+    error.state = sqlstate::config_file_error;
+    error.offset.reset();  // It was in a view's text.
     throw SqlError(std::move(error));
   }
 
@@ -117,6 +125,7 @@ class Entry {
 
 /// It comes after the users.
 void read_server(const Entry& server, Config& config);
+LogConfig read_log(const Entry& table);
 /// It comes after the sources and the views.
 User read_user(const Entry& table, const Config& config);
 

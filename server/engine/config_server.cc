@@ -2,10 +2,15 @@
 
 #include "server/engine/config_entry.h"
 
-// [server] and [server.tls].
+// [server], [server.tls] and [log].
 
 namespace tufa::config_file {
 namespace {
+
+ListenAddress read_address(const Entry& entry, bool may_be_public) {
+  const std::string text = entry.text();
+  return entry.check([&] { return ListenAddress::parse(text, may_be_public); });
+}
 
 TlsConfig read_tls(const Entry& table) {
   table.allow_only({"certificate", "key", "client_ca", "require_client_certificate"});
@@ -45,8 +50,8 @@ void read_resources(const Entry& entry, Config& config) {
 }  // namespace
 
 void read_server(const Entry& server, Config& config) {
-  server.allow_only({"grpc", "postgres", "tls", "allow_anonymous", "memory_limit", "spill_directory", "spill_limit",
-                     "max_clients", "login_timeout", "idle_timeout", "shutdown_timeout"});
+  server.allow_only({"grpc", "postgres", "http", "tls", "allow_anonymous", "memory_limit", "spill_directory",
+                     "spill_limit", "max_clients", "login_timeout", "idle_timeout", "shutdown_timeout"});
   if (const std::optional<Entry> entry = server.find("allow_anonymous")) {
     config.allows_anonymous = entry->flag();
     if (config.allows_anonymous && !config.users.empty()) entry->fail(bad("cannot go with [users]"));
@@ -54,11 +59,22 @@ void read_server(const Entry& server, Config& config) {
   for (const Entry& entry : server.children()) {
     read_resources(entry, config);
     if (entry.name() == "tls") config.tls = read_tls(entry);
-    if (entry.name() != "grpc" && entry.name() != "postgres") continue;
-    const std::string text = entry.text();
-    (entry.name() == "grpc" ? config.grpc : config.postgres) =
-        entry.check([&] { return ListenAddress::parse(text, config.may_be_public()); });
+    if (entry.name() == "grpc") config.grpc = read_address(entry, config.may_be_public());
+    if (entry.name() == "postgres") config.postgres = read_address(entry, config.may_be_public());
+    if (entry.name() == "http") config.http = read_address(entry, true);  // It gives no rows.
   }
+}
+
+LogConfig read_log(const Entry& table) {
+  table.allow_only({"format", "level", "audit", "slow_query"});
+  LogConfig log;
+  for (const Entry& entry : table.children()) {
+    if (entry.name() == "format") log.is_json = entry.choice({"text", "json"}) == 1;
+    if (entry.name() == "level") log.level = static_cast<LogLevel>(entry.choice({"info", "warning", "error"}));
+    if (entry.name() == "audit") log.audits = entry.flag();
+    if (entry.name() == "slow_query") log.slow_query = entry.time();
+  }
+  return log;
 }
 
 }  // namespace tufa::config_file

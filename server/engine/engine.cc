@@ -33,38 +33,61 @@ SpillSpace spill_space(const Config& config) {
 Engine::Engine(const Config& config, std::span<const AdapterKind> kinds, OptimizerOptions extensions)
     : kinds_(kinds.begin(), kinds.end()),
       optimizer_options_(std::move(extensions)),
-      views_(config.views),
-      views_schema_(config.views_schema()),
       memory_(std::make_shared<MemoryPool>(config.memory_limit.value_or(available_memory() / 2), spill_space(config))),
-      plans_(std::min(memory_->limit() / 32, most_bytes_of_plans)),
-      users_(config.users),
       limits_(config.limits),
       backends_(limits_.max_clients) {
   append_all(optimizer_options_.rules, enumerable().rules());
-  for (const SourceConfig& source : config.sources) {
-    std::shared_ptr<const Adapter> adapter = adapter_named(source.adapter, kinds).make(source);
-    users_.name_own_schema(source.name, adapter->own_schema());
-    sources_.emplace_back(source, std::move(adapter));
-  }
-  for (View& view : views_)
-    view.search_path = map_to_vector(sources_, [](const Source& source) { return Identifier{source.name(), true}; });
-}
-
-std::vector<std::string> Engine::source_names(const Grants& grants) const {
-  std::vector<std::string> names = map_to_vector(sources_, &Source::name);
-  std::erase_if(names, [&](const std::string& name) { return !grants.has_source(name); });
-  return names;
+  set_up(config);
 }
 
 std::vector<std::string> Engine::rule_names() const {
+  const std::shared_ptr<Setup> current = setup();
   OptimizerOptions options = optimizer_options_;
-  for (const Source& source : sources_) {
-    append_all(options.rules, source.convention().scan_rules());
-    append_all(options.rules, source.convention().pushdown_rules());
+  for (const std::shared_ptr<Source>& source : current->sources()) {
+    append_all(options.rules, source->convention().scan_rules());
+    append_all(options.rules, source->convention().pushdown_rules());
   }
   return options.rule_names();
 }
 
-Source& Engine::source(const std::string& name) { return *std::ranges::find(sources_, name, &Source::name); }
+std::shared_ptr<Setup> Engine::setup() const {
+  std::scoped_lock lock(setup_mutex_);
+  return setup_;
+}
+
+void Engine::set_up(const Config& config) {
+  const std::shared_ptr<Setup> before = setup();
+  const auto after =
+      std::make_shared<Setup>(config, kinds_, std::min(memory_->limit() / 32, most_bytes_of_plans), before.get());
+  std::unique_lock lock(setup_mutex_);
+  setup_ = after;
+  lock.unlock();
+  if (before == nullptr) return;
+  for (const std::shared_ptr<Source>& source : before->sources()) {
+    if (!contains(after->sources(), source)) source->pool()->retire();
+  }
+}
+
+void Engine::set_reloader(Reloader reloader) {
+  std::scoped_lock lock(reload_mutex_);
+  reloader_ = std::move(reloader);
+}
+
+std::vector<std::string> Engine::reload() {
+  std::scoped_lock lock(reload_mutex_);
+  try {
+    if (reloader_ == nullptr) throw SqlError(sqlstate::config_file_error, "there is no config file to read again");
+    std::vector<std::string> changes = reloader_();
+    has_last_reload_failed_ = false;
+    write_log(LogLevel::info, "reloaded: " + (changes.empty() ? "nothing has changed" : join(changes, "; ")));
+    return changes;
+  } catch (const std::exception&) {
+    has_last_reload_failed_ = true;
+    const SqlError error = current_error();
+    write_log(LogLevel::error, "not reloaded: " + error.message,
+              error.hint.empty() ? std::vector<LogField>() : std::vector{LogField{"hint", error.hint}});
+    throw;
+  }
+}
 
 }  // namespace tufa

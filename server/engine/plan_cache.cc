@@ -41,6 +41,11 @@ void PlanCache::keep(const std::string& key, Kept kept, size_t bytes) {
   make_room(dropped);
 }
 
+size_t PlanCache::bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return bytes_;
+}
+
 void PlanCache::make_room(Entries& dropped) {
   while (bytes_ > most_bytes_) {
     bytes_ -= entries_.back().bytes;

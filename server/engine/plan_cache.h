@@ -31,6 +31,7 @@ class PlanCache {
   /// Counts a run of the statement.
   Known visit(const std::string& key);
   void keep(const std::string& key, Kept kept, size_t bytes);
+  size_t bytes() const;
 
  private:
   struct Entry {
@@ -44,7 +45,7 @@ class PlanCache {
   void make_room(Entries& dropped);
 
   const size_t most_bytes_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   Entries entries_;  // The latest first.
   std::unordered_map<std::string_view, Entries::iterator> by_key_;
   size_t bytes_ = 0;

@@ -22,7 +22,7 @@ std::optional<std::string> key_of(const SessionView& session, const SqlQuery& qu
   for (const std::string_view part :
        {std::string_view(), std::string_view(login.user), std::string_view(login.database), *text})
     key.append(part).push_back('\0');
-  key += login.account != nullptr ? 'a' : 't';
+  key += session.rights.account != nullptr ? 'a' : 't';
   for (const Value& value : query.parameters) key.append(info(value.type().id).name).push_back(',');
   // The rules are turned off here, and not by SET, for a second try after a shipment has failed.
   return key += join(session.settings->disabled_rules, ",");
@@ -83,27 +83,27 @@ QueryMaker SqlQuery::maker() const {
 }
 
 PlanInUse reuse_or_plan(SystemCatalog& system, TableFinder& finder, const SqlQuery& query) {
-  Engine& engine = system.session().engine;
+  Setup& setup = *system.session().setup;
   const std::optional<std::string> key = key_of(system.session(), query);
-  auto [runs, kept] = key ? engine.plans().visit(*key) : PlanCache::Known();
-  if (kept != nullptr && !kept->plan->is_current(engine)) kept = nullptr;
+  auto [runs, kept] = key ? setup.plans().visit(*key) : PlanCache::Known();
+  if (kept != nullptr && !kept->plan->is_current(setup)) kept = nullptr;
   const bool is_general = kept != nullptr && !kept->parameters;
   if (is_general) {
     if (auto arguments = arguments_of(*kept->plan, query.parameters, system))
-      return {kept->plan, std::move(*arguments)};
+      return {kept->plan, std::move(*arguments), true};
   } else if (kept != nullptr && std::ranges::equal(*kept->parameters, query.parameters)) {
-    return {kept->plan};
+    return {kept->plan, {}, true};
   }
 
   auto planned = std::make_shared<const PlannedQuery>(system, finder, query.maker(), nullptr);
   // Most statements that have come only once never come again.
-  if (runs < 2 || is_general || planned->uses_occasion || !planned->is_current(engine)) return {planned};
+  if (runs < 2 || is_general || planned->uses_occasion || !planned->is_current(setup)) return {planned};
   const bool tries_general = kept == nullptr || std::has_single_bit(runs);
   PlanCache::Kept next{tries_general ? generalize(*planned, query, system) : nullptr};
   if (next.plan == nullptr) next = {planned, std::vector(query.parameters.begin(), query.parameters.end())};
   size_t bytes = next.plan->builder.heap_bytes_with_operators();
   for (const Value& value : query.parameters) bytes += Batch{1, {value.repeated(1)}}.heap_bytes();
-  engine.plans().keep(*key, std::move(next), bytes);
+  setup.plans().keep(*key, std::move(next), bytes);
   return {planned};
 }
 

@@ -15,6 +15,7 @@ struct SqlQuery {
 struct PlanInUse {
   std::shared_ptr<const PlannedQuery> planned;
   std::vector<Value> arguments;
+  bool is_reused = false;
 };
 
 /// The plan that the cache has for the query, or else a new one, which may then be kept there.

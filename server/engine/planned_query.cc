@@ -11,9 +11,9 @@ namespace {
 
 std::atomic<uint64_t> plan_count = 0;
 
-uint64_t catalog_changes_in(Engine& engine) {
+uint64_t catalog_changes_in(const Setup& setup) {
   uint64_t sum = 0;
-  for (const Source& source : engine.sources()) sum += source.catalog_changes();
+  for (const std::shared_ptr<Source>& source : setup.sources()) sum += source->catalog_changes();
   return sum;
 }
 
@@ -24,8 +24,7 @@ Query bind(Builder& b, SystemCatalog& system, TableFinder& finder, const QueryMa
     throw SqlError(sqlstate::insufficient_privilege,
                    "permission denied to explain a view of tables that are not granted");
   }
-  if (std::ranges::any_of(system.session().engine.sources(),
-                          [](const Source& source) { return source.config().compares_text_natively; }))
+  if (std::ranges::any_of(system.session().setup->config().sources, &SourceConfig::compares_text_natively))
     query.rel = with_native_tests(b, query.rel);
   return query;
 }
@@ -61,7 +60,7 @@ std::optional<ReadRequest> only_read_of(const Plan& plan, const Columns& columns
 
 PlannedQuery::PlannedQuery(SystemCatalog& system, TableFinder& finder, const QueryMaker& make,
                            const ExplainStatement* explain)
-    : catalog_changes(catalog_changes_in(system.session().engine)),
+    : catalog_changes(catalog_changes_in(*system.session().setup)),
       builder(system.environment().noting_use_of_occasion(uses_occasion), functions_in_a_session()),
       query(bind(builder, system, finder, make, explain != nullptr)),
       plan(find_plan(*this, system, finder, explain)),
@@ -72,8 +71,8 @@ PlannedQuery::PlannedQuery(SystemCatalog& system, TableFinder& finder, const Que
       only_read(only_read_of(plan, builder.columns())),
       id(++plan_count) {}
 
-bool PlannedQuery::is_current(Engine& engine) const {
-  return Cancellation::Clock::now() < good_until && catalog_changes == catalog_changes_in(engine);
+bool PlannedQuery::is_current(const Setup& setup) const {
+  return Cancellation::Clock::now() < good_until && catalog_changes == catalog_changes_in(setup);
 }
 
 const SourceConvention* PlannedQuery::only_source() const {

@@ -14,7 +14,7 @@ struct PlannedQuery {
   PlannedQuery(SystemCatalog& system, TableFinder& finder, const QueryMaker& make, const ExplainStatement* explain);
 
   /// Whether the catalogs that it was planned from are still those that a new plan would use.
-  bool is_current(Engine& engine) const;
+  bool is_current(const Setup& setup) const;
   /// The source that does all of the work in one statement, or null.
   const SourceConvention* only_source() const;
 

@@ -5,6 +5,7 @@
 #include "conventions/enumerable/enumerable.h"
 #include "core/lists.h"
 #include "optimizer/explain.h"
+#include "sql/script.h"
 
 namespace tufa {
 namespace {
@@ -17,6 +18,18 @@ constexpr std::chrono::milliseconds time_of_a_short_run(100);
 size_t threads_for(const Settings& settings) {
   static const size_t usual = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
   return settings.threads > 0 ? settings.threads : usual;
+}
+
+std::string names_of(const TablesBySource& tables) {
+  std::vector<std::string> names;
+  for (const auto& [source, own] : tables) {
+    for (const TablePtr& table : own) {
+      names.push_back(fmt::format("{}.{}{}", quote_name(source),
+                                  table->schema.empty() ? "" : quote_name(table->schema) + ".",
+                                  quote_name(table->name)));
+    }
+  }
+  return join(names, ", ");
 }
 
 /// The rows of a plan that has no operator of Tufa's own.
@@ -41,29 +54,32 @@ class OnlyRead final : public Stream {
 }  // namespace
 
 std::unique_ptr<QueryRun> QueryRun::begin(const SessionView& session, const QueryMaker& make,
-                                          const ExplainStatement* explain, const Cancellation& cancellation) {
-  return try_until_fresh(session, cancellation, [&](QueryRun& run) {
+                                          std::shared_ptr<const std::string> sql, const ExplainStatement* explain,
+                                          const Cancellation& cancellation) {
+  if (sql == nullptr) sql = std::make_shared<const std::string>();
+  return try_until_fresh(session, std::move(sql), cancellation, [&](QueryRun& run) {
     auto planned = std::make_shared<PlannedQuery>(run.system_, run.finder_, make, explain);
     run.own_builder_ = &planned->builder;
-    run.planned_ = std::move(planned);
+    run.adopt(std::move(planned), false);
     if (explain == nullptr || explain->analyzes) run.start({});
   });
 }
 
 std::unique_ptr<QueryRun> QueryRun::begin(const SessionView& session, const SqlQuery& query,
                                           const Cancellation& cancellation) {
-  return try_until_fresh(session, cancellation, [&](QueryRun& run) {
+  return try_until_fresh(session, script_of(query.select), cancellation, [&](QueryRun& run) {
     PlanInUse found = reuse_or_plan(run.system_, run.finder_, query);
-    run.planned_ = std::move(found.planned);
+    run.adopt(std::move(found.planned), found.is_reused);
     run.start(std::move(found.arguments));
   });
 }
 
-std::unique_ptr<QueryRun> QueryRun::try_until_fresh(SessionView session, const Cancellation& cancellation,
+std::unique_ptr<QueryRun> QueryRun::try_until_fresh(SessionView session, std::shared_ptr<const std::string> sql,
+                                                    const Cancellation& cancellation,
                                                     const std::function<void(QueryRun&)>& attempt) {
-  const uint64_t id = session.engine.next_query_id();
+  const auto tracked = session.session.backend().track(session.engine.history(), std::move(sql), cancellation);
   for (bool has_fresh_catalog = false;;) {
-    auto run = std::make_unique<QueryRun>(session, cancellation, id);
+    auto run = std::make_unique<QueryRun>(session, cancellation, tracked);
     try {
       attempt(*run);
       return run;
@@ -79,14 +95,14 @@ std::unique_ptr<QueryRun> QueryRun::try_until_fresh(SessionView session, const C
   }
 }
 
-QueryRun::QueryRun(const SessionView& session, const Cancellation& cancellation, uint64_t id)
-    : id_(id),
+QueryRun::QueryRun(const SessionView& session, const Cancellation& cancellation, std::shared_ptr<TrackedQuery> tracked)
+    : tracked_(std::move(tracked)),
       system_(session, cancellation),
       finder_(system_.session(), system_.cancellation()),
-      engine_(session.engine),
+      setup_(*session.setup),
       settings_(*session.settings),
-      reader_([this](const std::string& name) -> Source& { return engine_.source(name); }, engine_.memory(),
-              cancellation, id),
+      reader_([this](const std::string& name) -> Source& { return setup_.source(name); }, session.engine.memory(),
+              cancellation, tracked_->id(), tracked_->meter()),
       system_reader_(system_, reader_) {}
 
 std::vector<std::string> QueryRun::explanation(const ExplainStatement& statement) {
@@ -102,6 +118,7 @@ std::vector<std::string> QueryRun::explanation(const ExplainStatement& statement
     if (!section->empty()) lines.insert(lines.end(), {"", section == &planned_->memo ? "Memo:" : "Trace:"});
     append_all(lines, map_to_vector(*section, printable));
   }
+  tracked_->finish();
   return lines;
 }
 
@@ -128,12 +145,19 @@ std::string QueryRun::obstacle_to(Rel rel, const Estimate& estimate) {
                                                                 : "one of its inputs is not";
 }
 
+void QueryRun::adopt(std::shared_ptr<const PlannedQuery> planned, bool is_reused) {
+  planned_ = std::move(planned);
+  const LogConfig log = log_config();
+  const bool may_be_logged = log.audits || log.slow_query.count() > 0;
+  tracked_->note_plan({is_reused, planned_->goes_past_grants, may_be_logged ? names_of(planned_->tables) : ""});
+}
+
 void QueryRun::start(std::vector<Value> arguments) {
   if (planned_->only_read) {
     rows_ = open_only_read(std::move(arguments));
   } else {
     execution_.emplace(Execution{planned_->builder.columns(), system_.environment(), system_.cancellation(),
-                                 engine_.memory(), system_reader_, threads_for(settings_)});
+                                 system_.session().engine.memory(), system_reader_, threads_for(settings_)});
     rows_ = execution_->start(planned_->plan, planned_->query.outputs);
   }
   reader_.start(planned_->tables);
@@ -158,14 +182,17 @@ StreamPtr QueryRun::open_only_read(std::vector<Value> arguments) {
 
 bool QueryRun::blames_catalog(const SqlError& error) const {
   if (planned_ == nullptr) return finder_.blames_catalog(error);
-  return tufa::blames_catalog(engine_, planned_->tables, error, system_.cancellation());
+  return tufa::blames_catalog(setup_, planned_->tables, error, system_.cancellation());
 }
 
 std::optional<Batch> QueryRun::next() {
   try {
+    system_.session().session.backend().follow(tracked_);
+    tracked_->resume();
     reader_.set_resting(false);
     std::optional<Batch> batch = first_batch_ ? std::exchange(first_batch_, std::nullopt) : rows_->next();
     reader_.set_resting(true);
+    batch ? tracked_->pause_after(batch->rows) : tracked_->finish();
     return batch;
   } catch (const SqlError& error) {
     blames_catalog(error);
@@ -182,8 +209,9 @@ void QueryRun::withhold(const SqlError& error) const {
   const bool is_of_data = error.state.error_class() == "22" || error.state.error_class() == "HV";
   const bool goes_past_grants = planned_ != nullptr ? planned_->goes_past_grants : finder_.goes_past_grants();
   if (!is_of_data || error.source.empty() || !goes_past_grants) return;
-  throw SqlError(error.state, "a source has failed while a view was read")
-      .with_hint("An administrator who runs the query is told why.");
+  SqlError bare(error.state, "a source has failed while a view was read");
+  bare.source = error.source;
+  throw std::move(bare).with_hint("An administrator who runs the query is told why.");
 }
 
 }  // namespace tufa

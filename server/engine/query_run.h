@@ -11,14 +11,15 @@ namespace tufa {
 class QueryRun final : public Stream {
  public:
   /// These two plan the query, and start it unless it is only to be explained. They do both again if the plan turns out
-  /// stale. Only the second uses the plan cache.
+  /// stale. Only the second uses the plan cache. `sql` is for the history, and may be null.
   static std::unique_ptr<QueryRun> begin(const SessionView& session, const QueryMaker& make,
-                                         const ExplainStatement* explain, const Cancellation& cancellation);
+                                         std::shared_ptr<const std::string> sql, const ExplainStatement* explain,
+                                         const Cancellation& cancellation);
   static std::unique_ptr<QueryRun> begin(const SessionView& session, const SqlQuery& query,
                                          const Cancellation& cancellation);
-  QueryRun(const SessionView& session, const Cancellation& cancellation, uint64_t id);
+  QueryRun(const SessionView& session, const Cancellation& cancellation, std::shared_ptr<TrackedQuery> tracked);
 
-  uint64_t id() const { return id_; }
+  uint64_t id() const { return tracked_->id(); }
   const std::vector<ResultColumn>& columns() const { return planned_->columns; }
   /// With ANALYZE, it runs the query to its end first.
   std::vector<std::string> explanation(const ExplainStatement& statement);
@@ -28,8 +29,10 @@ class QueryRun final : public Stream {
   std::optional<Batch> next() override;
 
  private:
-  static std::unique_ptr<QueryRun> try_until_fresh(SessionView session, const Cancellation& cancellation,
+  static std::unique_ptr<QueryRun> try_until_fresh(SessionView session, std::shared_ptr<const std::string> sql,
+                                                   const Cancellation& cancellation,
                                                    const std::function<void(QueryRun&)>& attempt);
+  void adopt(std::shared_ptr<const PlannedQuery> planned, bool is_reused);
   /// Goes as far as the first rows, so that a stale plan shows before anything has been sent to the client.
   void start(std::vector<Value> arguments);
   StreamPtr open_only_read(std::vector<Value> arguments);
@@ -39,11 +42,11 @@ class QueryRun final : public Stream {
   Remarks remarks_on(Rel rel, const Estimate& estimate, const ExplainStatement& statement);
   std::string obstacle_to(Rel rel, const Estimate& estimate);
 
-  const uint64_t id_;
+  const std::shared_ptr<TrackedQuery> tracked_;
   const Cancellation::Clock::time_point began_ = Cancellation::Clock::now();
   SystemCatalog system_;
   TableFinder finder_;
-  Engine& engine_;
+  const Setup& setup_;
   const Settings& settings_;
   std::shared_ptr<const PlannedQuery> planned_;
   Builder* own_builder_ = nullptr;  // That of a plan that is not shared, which an explanation may add to.

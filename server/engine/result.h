@@ -37,6 +37,12 @@ struct Result {
   std::optional<Batch> next() const { return rows != nullptr ? rows->next() : std::nullopt; }
 };
 
+/// The same if it is valid text, and otherwise with escapes.
+std::string as_valid_text(std::string_view bytes);
+
+using TextRow = std::vector<std::optional<std::string>>;
+/// Each value is read as its column's type.
+Result result_from_text(std::vector<ResultColumn> columns, std::vector<TextRow> rows);
 std::vector<ResultColumn> text_columns(const std::vector<std::string>& names);
 /// A result whose columns are all text.
 Result text_result(std::string command, const std::vector<std::string>& names,

@@ -1,10 +1,9 @@
 #include "server/engine/session.h"
 
-#include <spdlog/spdlog.h>
-
 #include "core/lists.h"
 #include "server/engine/query_run.h"
 #include "server/engine/temporary_views.h"
+#include "sql/script.h"
 
 namespace tufa {
 namespace {
@@ -23,19 +22,39 @@ SqlError needs_a_block(std::string_view command) {
   return {sqlstate::no_active_transaction, "{} can only be used in transaction blocks", command};
 }
 
+// A source, or a client's own bad input, can put any bytes into a message.
+SqlError presentable_error() {
+  SqlError error = current_error();
+  for (std::string* text : {&error.message, &error.detail, &error.hint}) *text = as_valid_text(*text);
+  return error;
+}
+
 }  // namespace
 
 Session::Session(std::shared_ptr<Engine> engine, Login login)
     : engine_(std::move(engine)),
       backend_(engine_->backends(), std::move(login)),
-      initial_(std::make_shared<Settings>(engine_->source_names(backend_.login().grants()), backend_.login().user)),
-      transaction_(initial_) {}
+      initial_(std::make_shared<Settings>(std::span<const std::string>(), backend_.login().user)),
+      transaction_(initial_) {
+  const std::shared_ptr<Setup> setup = engine_->setup();
+  follow_sources(*setup, setup->users().rights_of(backend_.login()));
+}
 
 SessionView Session::view() {
-  const Transaction::State& state = transaction_.state();
+  std::shared_ptr<Setup> setup = engine_->setup();
+  const Rights rights = setup->users().rights_of(login());
   const bool is_first = !transaction_.has_begun();
+  if (is_first && setup->number() != setup_number_) follow_sources(*setup, rights);
+  const Transaction::State& state = transaction_.state();
   const TimestampTz start = transaction_.start();
-  return {*engine_, *this, state.settings, state.views, start, is_first ? start : current_instant()};
+  return {*engine_,
+          *this,
+          std::move(setup),
+          rights,
+          state.settings,
+          state.views,
+          start,
+          is_first ? start : current_instant()};
 }
 
 void Session::prepare_to_end(const Cancellation& cancellation) {
@@ -61,6 +80,18 @@ void Session::end_request() {
                                          : "idle in transaction (aborted)");
 }
 
+SqlError Session::report_error(std::string_view sql) {
+  SqlError error = presentable_error();
+  if (backend_.followed() == nullptr && !sql.empty())
+    backend_.track(engine_->history(), std::make_shared<const std::string>(sql), {});
+  TrackedQuery* query = backend_.followed().get();
+  engine_->history().note_error(error,
+                                query != nullptr ? LogField{"query", query->id()} : LogField{"client", login().client});
+  if (query != nullptr) query->fail(error);
+  backend_.follow(nullptr);
+  return error;
+}
+
 Statement Session::prepare(std::string_view sql, const Cancellation& cancellation) {
   end_request();
   backend_.begin(sql, cancellation);
@@ -82,6 +113,7 @@ Statement Session::prepare(std::string_view sql, const Cancellation& cancellatio
 
 Result Session::execute(const Statement& statement, std::span<const Value> parameters,
                         const Cancellation& cancellation) {
+  backend_.follow(nullptr);
   check_may_run(statement);
   return dispatch(statement, {view(), parameters, with_timeout(cancellation)});
 }
@@ -89,7 +121,7 @@ Result Session::execute(const Statement& statement, std::span<const Value> param
 Result Session::execute(const QueryMaker& make, const Cancellation& cancellation) {
   end_request();
   const SessionView session = view();
-  return result_of(QueryRun::begin(session, make, nullptr, with_timeout(cancellation)), *session.settings);
+  return result_of(QueryRun::begin(session, make, nullptr, nullptr, with_timeout(cancellation)), *session.settings);
 }
 
 Session::Explanation Session::explain(const ExplainStatement& statement, std::span<const Value> parameters,
@@ -100,7 +132,7 @@ Session::Explanation Session::explain(const ExplainStatement& statement, std::sp
 Session::Explanation Session::explain(const QueryMaker& make, const ExplainOptions& options) {
   end_request();
   const ExplainStatement statement{.options = options};
-  std::unique_ptr<QueryRun> query = QueryRun::begin(view(), make, &statement, with_timeout({}));
+  std::unique_ptr<QueryRun> query = QueryRun::begin(view(), make, nullptr, &statement, with_timeout({}));
   return {query->explanation(statement), query->columns()};
 }
 
@@ -144,7 +176,8 @@ Session::Explanation Session::explain(const ExplainStatement& statement, const C
     return explain(direct, Call{call.session, arguments, call.cancellation});
   }
   const SqlQuery sql{std::get<SelectStatement>(statement.query), call.parameters};
-  std::unique_ptr<QueryRun> query = QueryRun::begin(call.session, sql.maker(), &statement, call.cancellation);
+  std::unique_ptr<QueryRun> query =
+      QueryRun::begin(call.session, sql.maker(), script_of(sql.select), &statement, call.cancellation);
   return {query->explanation(statement), query->columns()};
 }
 
@@ -235,15 +268,9 @@ Result Session::run(const IdleStatement& statement, const Call& /*call*/) { retu
 
 Result Session::run(const RefusedStatement& statement, const Call& /*call*/) { throw SqlError(statement.reason); }
 
-SqlError reported_error() {
-  SqlError error = current_error();
-  // A source, or a client's own bad input, can put any bytes into a message.
-  for (std::string* text : {&error.message, &error.detail, &error.hint}) {
-    if (!is_valid_text(*text)) *text = printable(*text);
-  }
-  constexpr std::array<std::string_view, 6> operational{"08", "28", "53", "58", "HV", "XX"};
-  if (contains(operational, error.state.error_class()))
-    spdlog::warn("{} {}", error.state.code(), printable(error.message));
+SqlError report_error(QueryHistory& history, std::string_view client) {
+  SqlError error = presentable_error();
+  history.note_error(error, {"client", client});
   return error;
 }
 

@@ -19,7 +19,7 @@ class Session {
   Backend& backend() { return backend_; }
   Transaction& transaction() { return transaction_; }
   const Transaction& transaction() const { return transaction_; }
-  /// For a statement that is given now.
+  /// For a statement that is given now. Throws SQLSTATE 28000 if a reload has shut the session's user out.
   SessionView view();
 
   // Requests. The statements of one share an implicit transaction.
@@ -29,6 +29,9 @@ class Session {
   /// Reads the cursors that are about to outlive an implicit transaction. It comes before `end_request`, and may fail.
   void prepare_to_end(const Cancellation& cancellation);
   void end_request();
+  /// The exception being handled, fit to send to the client. It is entered in the history, as the end of the query that
+  /// was running or else as the failure of `sql`.
+  SqlError report_error(std::string_view sql);
   /// Begins a request. Runs all but the last statement of the text, which may not give rows, and returns the last.
   Statement prepare(std::string_view sql, const Cancellation& cancellation = {});
 
@@ -104,6 +107,7 @@ class Session {
   Result end_transaction(const TransactionStatement& statement, const Cancellation& cancellation);
   void read_held_cursors(const Cancellation& cancellation);
 
+  void follow_sources(const Setup& setup, const Rights& rights);
   Result run(const SetStatement& statement, const Call& call);
   Result run(const ShowStatement& statement, const Call& call) const;
   void change_settings(bool is_local, const std::function<void(Settings&)>& change);
@@ -123,14 +127,15 @@ class Session {
   std::shared_ptr<Engine> engine_;
   Backend backend_;
   std::shared_ptr<const Settings> initial_;
+  uint64_t setup_number_ = 0;  // Of the one whose sources the default search path names.
   std::vector<Notice> notices_;
   PreparedStatements prepared_;
   bool is_batch_ = false;
   Transaction transaction_;  // Last, since its portals use the rest.
 };
 
-/// The exception being handled, fit to send to a client. One that an operator should know of is logged too.
-SqlError reported_error();
+/// The exception being handled, fit to send to a client that has no session. `history` notes it.
+SqlError report_error(QueryHistory& history, std::string_view client);
 /// The character of `sql` that the error points at, counted from 1, or 0.
 size_t position_in(std::string_view sql, const SqlError& error);
 

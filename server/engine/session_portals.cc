@@ -100,6 +100,7 @@ std::shared_ptr<Portal> Session::portal(std::string_view name) {
 
 Result Session::resume(Portal& portal, int64_t count, const Cancellation& cancellation) {
   check_may_run(portal.definition().prepared->statement);
+  engine_->setup()->users().rights_of(login());  // A user who has been removed reads no further.
   return portal.fetch(FetchStatement::Direction::onward, count, with_timeout(cancellation));
 }
 

@@ -19,6 +19,18 @@ void Session::set_initial(std::string_view name, std::string_view value) {
   transaction_.finish();
 }
 
+void Session::follow_sources(const Setup& setup, const Rights& rights) {
+  auto updated = [&](const Settings& before) {
+    auto after = std::make_shared<Settings>(before);
+    if (after->has_default_path) after->set_default_path(setup.source_names(rights.grants()));
+    return after;
+  };
+  const bool is_as_it_began = transaction_.state().settings == initial_;
+  initial_ = updated(*initial_);
+  transaction_.replace_settings(is_as_it_began ? initial_ : updated(*transaction_.state().settings));
+  setup_number_ = setup.number();
+}
+
 void Session::set(std::string_view name, std::optional<std::string_view> value, bool is_local) {
   change_settings(is_local || is_of_transaction(name),
                   [&](Settings& settings) { value ? settings.set(name, *value) : settings.reset(name, *initial_); });

@@ -114,7 +114,7 @@ TEST_F(SessionTest, AnyCallThatFailsIsAnErrorAndLeaksNothing) {
     }
     ASSERT_TRUE(wait_for_idle_workers(std::chrono::minutes(1)));
     EXPECT_EQ(engine->memory()->used(), 0);
-    for (const Source& source : engine->sources()) EXPECT_EQ(source.pool()->in_use(), 0);
+    for (const auto& source : engine->setup()->sources()) EXPECT_EQ(source->pool()->usage().in_use, 0);
     if (fault.calls_left <= 0) {
       EXPECT_THAT(answer, testing::IsEmpty());
       continue;

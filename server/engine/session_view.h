@@ -11,6 +11,8 @@ class Session;
 struct SessionView {
   Engine& engine;
   Session& session;
+  std::shared_ptr<Setup> setup;
+  Rights rights;
   std::shared_ptr<const Settings> settings;
   std::shared_ptr<const std::vector<View>> temporary_views;
   TimestampTz transaction_start{};

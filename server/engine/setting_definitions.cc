@@ -21,6 +21,7 @@ Canonical set_search_path(Settings& settings, std::string_view value) {
   std::optional<std::vector<Identifier>> path = split_names(value, ',');
   if (!path) return std::nullopt;
   settings.search_path = std::move(*path);
+  settings.has_default_path = false;
   return std::string(value);
 }
 

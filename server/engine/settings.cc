@@ -28,7 +28,7 @@ SqlError no_such_setting(std::string_view name) {
 }  // namespace
 
 Settings::Settings(std::span<const std::string> source_names, std::string user) : user(std::move(user)) {
-  set("search_path", source_names);
+  set_default_path(source_names);
   set("session_authorization", this->user);
 }
 
@@ -57,8 +57,14 @@ void Settings::set(std::string_view name, std::span<const std::string> values) {
   set(name, equals_ignoring_case(name, "search_path") ? join(values, ", ", quote_name) : join(values, ", "));
 }
 
+void Settings::set_default_path(std::span<const std::string> source_names) {
+  set("search_path", source_names);
+  has_default_path = true;
+}
+
 void Settings::reset(std::string_view name, const Settings& initial) {
   set(name, initial.find(name).value_or(Shown()).value);
+  if (equals_ignoring_case(name, "search_path")) has_default_path = initial.has_default_path;
 }
 
 std::optional<Settings::Shown> Settings::find(std::string_view name) const {

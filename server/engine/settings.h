@@ -21,6 +21,8 @@ class Settings {
   void set(std::string_view name, std::string_view value);
   /// For SET, whose values come as a list.
   void set(std::string_view name, std::span<const std::string> values);
+  /// Makes the search path all these sources. It is then still the default one.
+  void set_default_path(std::span<const std::string> source_names);
   /// Gives a setting the value that it has in `initial`.
   void reset(std::string_view name, const Settings& initial);
 
@@ -42,6 +44,7 @@ class Settings {
 
   std::string user;
   std::vector<Identifier> search_path;
+  bool has_default_path = true;  // Then it follows the sources through a reload.
   TextStyle style;
   std::chrono::milliseconds statement_timeout{0};  // Zero for none.
   std::chrono::milliseconds idle_timeout{0};

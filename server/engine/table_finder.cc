@@ -23,18 +23,16 @@ SqlError no_such_table(const TableName& name) {
 
 }  // namespace
 
-const Grants& TableFinder::own_grants() const { return session_.session.login().grants(); }
-
 bool TableFinder::is_configured(const View* view) const {
-  return std::ranges::any_of(engine_.views(), [&](const View& each) { return &each == view; });
+  return std::ranges::any_of(setup_.views(), [&](const View& each) { return &each == view; });
 }
 
 // Some tools write database.source.table. A source of the database's name keeps its own other schemas.
 TableName TableFinder::within_database(TableName name) const {
   if (!name.schema || name.source->text != session_.session.login().database) return name;
-  const std::vector<std::string> sources = engine_.source_names(grants_for(name));
+  const std::vector<std::string> sources = setup_.source_names(grants_for(name));
   if (std::optional<std::string> source = find_name(*name.source, sources)) {
-    if (!find_name(*name.schema, sources) || find_schema(name, engine_.source(*source), Source::Look::cached))
+    if (!find_name(*name.schema, sources) || find_schema(name, setup_.source(*source), Source::Look::cached))
       return name;
   }
   name.source = std::exchange(name.schema, std::nullopt);
@@ -43,6 +41,9 @@ TableName TableFinder::within_database(TableName name) const {
 
 TablePtr TableFinder::find_in_system(const TableName& name) const {
   if (name.schema) return nullptr;
+  // A source that has the name keeps it.
+  if (name.source && name.source->text == gateway_schema && !name.source->find_in(setup_.source_names()).empty())
+    return nullptr;
   if (name.source) return find_system_table(name.source->text, name.table.text);
   if (TablePtr table = find_system_table(catalog_schema, name.table.text)) return table;
   const std::vector<Identifier>& path =
@@ -52,16 +53,21 @@ TablePtr TableFinder::find_in_system(const TableName& name) const {
 }
 
 std::vector<Source*> TableFinder::sources_for(const TableName& name) const {
-  const std::vector<std::string> names = engine_.source_names(grants_for(name));
+  const std::vector<std::string> names = setup_.source_names(grants_for(name));
   std::vector<Source*> sources;
   for (const Identifier& wanted : name.source              ? std::vector{*name.source}
                                   : name.within != nullptr ? name.within->search_path
                                                            : session_.settings->search_path) {
-    if (std::optional<std::string> found = find_name(wanted, names)) sources.push_back(&engine_.source(*found));
+    if (std::optional<std::string> found = find_name(wanted, names)) sources.push_back(&setup_.source(*found));
   }
   if (name.source && sources.empty()) {
     if (const std::string& schema = name.source->text; schema == catalog_schema || schema == information_schema)
       throw no_such_table(name);
+    if (name.source->text == gateway_schema && !name.schema && name.source->find_in(setup_.source_names()).empty()) {
+      const auto& tables = system_schema(gateway_schema)->relations();
+      throw no_such_table(name).with_hint(
+          fmt::format("Its tables are {}.", join(tables, ", ", &CatalogRelation::name)));
+    }
     throw no_such_table(name).with_hint(names.empty() ? "There are no sources."
                                                       : fmt::format("The sources are {}.", join(names, ", ")));
   }
@@ -115,16 +121,16 @@ const View* TableFinder::find_view(const TableName& given) {
   }
   const std::vector<std::string> names = view_names(grants_for(name));
   const std::vector<size_t> found = name.table.find_in(names);
-  if (found.empty() || !may_be_in(engine_.views_schema())) return nullptr;
-  const View* configured = &*std::ranges::find(engine_.views(), names[found[0]], &View::name);
+  if (found.empty() || !may_be_in(setup_.views_schema())) return nullptr;
+  const View* configured = &*std::ranges::find(setup_.views(), names[found[0]], &View::name);
   if (configured == name.within) return nullptr;
-  goes_past_grants_ |= !own_grants().has_table(engine_.views_schema(), "", configured->name);
+  goes_past_grants_ |= !own_grants().has_table(setup_.views_schema(), "", configured->name);
   return configured;
 }
 
 std::vector<std::string> TableFinder::view_names(const Grants& grants) const {
-  std::vector<std::string> names = map_to_vector(engine_.views(), &View::name);
-  std::erase_if(names, [&](const std::string& view) { return !grants.has_table(engine_.views_schema(), "", view); });
+  std::vector<std::string> names = map_to_vector(setup_.views(), &View::name);
+  std::erase_if(names, [&](const std::string& view) { return !grants.has_table(setup_.views_schema(), "", view); });
   return names;
 }
 
@@ -141,7 +147,8 @@ TableFinder::Place TableFinder::require_place(const TableName& name) const {
 
 TablePtr TableFinder::find_table(const TableName& given) {
   const TableName name = within_database(given);
-  if (TablePtr table = find_in_system(name)) return found_.emplace_back(Place(), table).second;
+  if (TablePtr table = find_in_system(name))
+    return found_.emplace_back(Place{.is_in_catalog = table->source != gateway_schema}, table).second;
   // The place is noted first, so that its catalog is blamed if the table has gone.
   auto& [place, table] = found_.emplace_back(require_place(name), nullptr);
   const bool is_past_grants =
@@ -180,7 +187,7 @@ std::vector<ResultColumn> TableFinder::describe(const Query& query, const Column
       const auto origin =
           std::ranges::find(table->columns, columns[output].origin, [](const TableColumn& each) { return &each; });
       if (origin == table->columns.end() || origin->is_hidden || !place.is_in_catalog) continue;
-      column.table = place.source != nullptr ? engine_.directory().oid_of_table(table->source, table->name)
+      column.table = place.source != nullptr ? session_.engine.directory().oid_of_table(table->source, table->name)
                                              : oid_of_system_table(*table);
       column.position = static_cast<int16_t>(origin - table->columns.begin() + 1);
     }
@@ -188,21 +195,21 @@ std::vector<ResultColumn> TableFinder::describe(const Query& query, const Column
   return described;
 }
 
-bool blames_catalog(Engine& engine, const TablesBySource& tables, const SqlError& error,
+bool blames_catalog(const Setup& setup, const TablesBySource& tables, const SqlError& error,
                     const Cancellation& cancellation) {
   if (error.state != sqlstate::source_schema_changed) {
     // A name or a type that does not fit, or a literal that is not of a column's type.
     const bool is_of_binding = error.state.error_class() == "42" || (error.state.error_class() == "22" && error.offset);
     try {
       for (const auto& [name, own] : tables) {
-        if (is_of_binding && !own.empty()) engine.source(name).check_versions(own, cancellation);
+        if (is_of_binding && !own.empty()) setup.source(name).check_versions(own, cancellation);
       }
       return false;
     } catch (const SqlError& finding) {
       if (finding.state != sqlstate::source_schema_changed) return false;
     }
   }
-  for (const auto& [name, own] : tables) engine.source(name).expire_catalog();
+  for (const auto& [name, own] : tables) setup.source(name).expire_catalog();
   return true;
 }
 

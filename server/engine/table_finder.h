@@ -7,7 +7,7 @@ namespace tufa {
 
 /// Whether the error may come of a catalog that is out of date, which it may ask the sources about. If so, their
 /// catalogs are read afresh next time.
-bool blames_catalog(Engine& engine, const TablesBySource& tables, const SqlError& error,
+bool blames_catalog(const Setup& setup, const TablesBySource& tables, const SqlError& error,
                     const Cancellation& cancellation);
 
 /// Finds the tables that one statement names: in pg_catalog, or among the sources on its search path. What its user
@@ -15,7 +15,7 @@ bool blames_catalog(Engine& engine, const TablesBySource& tables, const SqlError
 class TableFinder final : public Catalog {
  public:
   TableFinder(const SessionView& session, const Cancellation& cancellation)
-      : session_(session), engine_(session.engine), cancellation_(cancellation) {}
+      : session_(session), setup_(*session.setup), cancellation_(cancellation) {}
 
   TablePtr find_table(const TableName& given) override;
   const View* find_view(const TableName& given) override;
@@ -34,7 +34,7 @@ class TableFinder final : public Catalog {
   /// Those that the statement itself has named.
   const std::vector<std::string>& temporary_views_named() const { return temporary_views_named_; }
   bool blames_catalog(const SqlError& error) const {
-    return tufa::blames_catalog(engine_, found(), error, cancellation_);
+    return tufa::blames_catalog(setup_, found(), error, cancellation_);
   }
   /// When the first of the answers that it has had from the sources' catalogs expires.
   Source::Expiry good_until() const { return good_until_; }
@@ -47,7 +47,7 @@ class TableFinder final : public Catalog {
     bool is_in_catalog = true;  // As the user sees that, with the same columns.
   };
 
-  const Grants& own_grants() const;
+  const Grants& own_grants() const { return session_.rights.grants(); }
   bool is_configured(const View* view) const;
   /// A configured view may read anything.
   const Grants& grants_for(const TableName& name) const {
@@ -65,7 +65,7 @@ class TableFinder final : public Catalog {
   Place require_place(const TableName& name) const;
 
   const SessionView& session_;
-  Engine& engine_;
+  const Setup& setup_;
   const Cancellation& cancellation_;
   std::map<const Source*, SqlError> avoided_;
   std::vector<std::pair<Place, TablePtr>> found_;

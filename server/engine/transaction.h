@@ -30,6 +30,10 @@ class Transaction {
   Status status() const { return status_; }
   bool has_begun() const { return !marks_.empty(); }
   const State& state() const { return state_; }
+  /// Only between transactions.
+  void replace_settings(const std::shared_ptr<const Settings>& settings) {
+    state_.settings = state_.lasting_settings = settings;
+  }
   /// These begin an implicit transaction if there is none.
   State& change();
   TimestampTz start();

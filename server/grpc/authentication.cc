@@ -1,6 +1,7 @@
 #include "server/grpc/authentication.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
 #include <grpc/grpc_security_constants.h>
 
 #include "core/types/text.h"
@@ -13,12 +14,12 @@ SqlError no_credentials() {
       .with_hint(R"(Send the header "authorization: Basic ", followed by user:password in base64.)");
 }
 
-Login as_login(const User* user, std::string_view name) {
+std::string name_of(const User* user, std::string_view name) {
   if (user == nullptr) throw Users::refusal(name);
-  return {.user = user->name, .account = user};
+  return user->name;
 }
 
-Login by_header(Users& users, std::string_view header) {
+std::string by_header(Users& users, std::string_view header) {
   constexpr std::string_view scheme = "Basic ";
   std::string pair;
   if (!equals_ignoring_case(header.substr(0, scheme.size()), scheme) ||
@@ -26,13 +27,10 @@ Login by_header(Users& users, std::string_view header) {
     throw no_credentials();
   }
   const std::string name = pair.substr(0, pair.find(':'));
-  return as_login(users.find_by_password(name, pair.substr(name.size() + 1)), name);
+  return name_of(users.find_by_password(name, pair.substr(name.size() + 1)), name);
 }
 
-}  // namespace
-
-Login authenticate(Users& users, const grpc::CallbackServerContext& context) {
-  if (users.empty()) return {};
+std::string proven_name(Users& users, const grpc::CallbackServerContext& context) {
   const auto& headers = context.client_metadata();
   if (const auto header = headers.find("authorization"); header != headers.end())
     return by_header(users, {header->second.data(), header->second.size()});
@@ -41,7 +39,20 @@ Login authenticate(Users& users, const grpc::CallbackServerContext& context) {
       peer != nullptr ? peer->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME) : std::vector<grpc::string_ref>();
   if (names.empty()) throw no_credentials();
   const std::string_view name(names[0].data(), names[0].size());
-  return as_login(users.find_by_certificate(name, name), name);
+  return name_of(users.find_by_certificate(name, name), name);
+}
+
+}  // namespace
+
+Login authenticate(const Engine& engine, const grpc::CallbackServerContext& context) {
+  const std::shared_ptr<Setup> setup = engine.setup();
+  if (setup->users().empty()) return {.client = client_of(context), .standing = Login::Standing::unproven};
+  return {
+      .user = proven_name(setup->users(), context), .client = client_of(context), .standing = Login::Standing::proven};
+}
+
+std::string client_of(const grpc::CallbackServerContext& context) {
+  return absl::StrReplaceAll(context.peer(), {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
 }
 
 }  // namespace tufa

@@ -2,12 +2,14 @@
 
 #include <grpcpp/server_context.h>
 
-#include "server/access/users.h"
+#include "server/engine/engine.h"
 
 namespace tufa {
 
 /// By the call's "authorization: Basic ..." header, or else by its client's certificate. Throws SQLSTATE 28P01 or
 /// 28000. It can take milliseconds.
-Login authenticate(Users& users, const grpc::CallbackServerContext& context);
+Login authenticate(const Engine& engine, const grpc::CallbackServerContext& context);
+/// As "127.0.0.1:40000".
+std::string client_of(const grpc::CallbackServerContext& context);
 
 }  // namespace tufa

@@ -7,22 +7,25 @@
 
 #include "core/workers.h"
 #include "server/engine/session.h"
+#include "server/grpc/authentication.h"
 #include "server/grpc/encoding.h"
 
 namespace tufa {
+
+using Answer = std::function<grpc::Status(const Cancellation&)>;
 
 /// A call that is answered on a worker. It deletes itself when gRPC is done with it.
 template <class Reactor>
 class WorkerCall : public Reactor {
  public:
-  /// What `answer` throws becomes the call's status. `sql` is the text that such an error points into.
-  void start(std::string_view sql, std::function<void(const Cancellation&)> answer) {
-    run_on_worker([this, sql, answer = std::move(answer)] {
+  /// What `answer` throws becomes the call's status.
+  void start(Engine& engine, const grpc::CallbackServerContext& context, Answer answer) {
+    run_on_worker([this, &engine, &context, answer = std::move(answer)] {
       grpc::Status status;
       try {
-        answer(cancellation_);
+        status = answer(cancellation_);
       } catch (const std::exception&) {
-        status = encode_error(reported_error(), sql);
+        status = encode_error(report_error(engine.history(), client_of(context)), "");
       }
       this->Finish(status);
     });
@@ -36,10 +39,10 @@ class WorkerCall : public Reactor {
   Cancellation cancellation_;
 };
 
-inline grpc::ServerUnaryReactor* answer_on_worker(std::string_view sql,
-                                                  std::function<void(const Cancellation&)> answer) {
+inline grpc::ServerUnaryReactor* answer_on_worker(Engine& engine, const grpc::CallbackServerContext& context,
+                                                  Answer answer) {
   auto* call = new WorkerCall<grpc::ServerUnaryReactor>;
-  call->start(sql, std::move(answer));
+  call->start(engine, context, std::move(answer));
   return call;
 }
 
@@ -52,6 +55,7 @@ class StreamingCall final : public WorkerCall<grpc::ServerWriteReactor<Response>
 
   /// Blocks until the transport has taken the message, which is how a slow client holds the query back.
   void write(const Response& response) {
+    const std::scoped_lock one_at_a_time(writing_);
     written_ = {};
     std::future<bool> is_written = written_.get_future();
     this->StartWrite(&response);
@@ -64,6 +68,7 @@ class StreamingCall final : public WorkerCall<grpc::ServerWriteReactor<Response>
  private:
   grpc::CallbackServerContext& context_;
   std::chrono::milliseconds patience_;
+  std::mutex writing_;
   std::promise<bool> written_;
 };
 

@@ -1,8 +1,17 @@
 #pragma once
 
+#include <stop_token>
+
 #include "server/engine/result.h"
+#include "server/progress_watch.h"
 
 // Calls to a running gateway, for the command line.
+
+namespace grpc {
+class Channel;
+class ClientContext;
+class Status;
+}  // namespace grpc
 
 namespace tufa {
 
@@ -18,13 +27,33 @@ struct Gateway {
 };
 
 using Warn = std::function<void(const std::string& message)>;
-/// `warn` is called for each notice, after the last row.
-Result execute_on_server(const Gateway& gateway, const std::string& sql, Warn warn);
 
-struct AdapterListing {
-  Result adapters;
-  Result sources;
+/// How whoever has asked a query stops it, and hears of it.
+struct Onlooker {
+  static constexpr std::chrono::milliseconds progress_interval{250};
+
+  std::stop_token stop;
+  Warn warn;                 // For each notice, after the last row.
+  ProgressHandler progress;  // It may be null, and may be called on another thread.
 };
-AdapterListing list_adapters_on_server(const Gateway& gateway);
+
+class GatewayClient {
+ public:
+  explicit GatewayClient(Gateway gateway);
+
+  /// The result must not outlive the client.
+  Result execute(const std::string& sql, Onlooker onlooker) const;
+
+  // For other calls.
+
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  void introduce(grpc::ClientContext& context) const;
+  /// Throws unless it is OK. `sql` is what its error may point into.
+  void check(const grpc::Status& status, std::string_view sql = {}) const;
+
+ private:
+  Gateway gateway_;
+  std::shared_ptr<grpc::Channel> channel_;
+};
 
 }  // namespace tufa

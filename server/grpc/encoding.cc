@@ -37,7 +37,7 @@ grpc::StatusCode status_code_of(SqlState state) {
   if (kind == "0A") return UNIMPLEMENTED;
   if (kind == "21" || kind == "22" || kind == "42" || kind == "55") return INVALID_ARGUMENT;
   if (kind == "26" || kind == "34" || kind == "3B" || kind == "3D" || kind == "3F") return NOT_FOUND;
-  if (kind == "25") return FAILED_PRECONDITION;
+  if (kind == "25" || kind == "F0") return FAILED_PRECONDITION;
   if (kind == "53" || kind == "54") return RESOURCE_EXHAUSTED;
   if (kind == "57") return CANCELLED;
   return kind == "XX" ? INTERNAL : UNKNOWN;
@@ -90,6 +90,21 @@ std::vector<ResultColumn> decode_schema(const v1::Schema& schema) {
     if (known == wire_types.end()) throw not_supported("in this version of the client, type " + column.type_name());
     return ResultColumn{column.name(), is_sent_as_text(known->id) ? TypeId::text : known->id};
   });
+}
+
+v1::Progress encode_progress(const QueryProgress& progress) {
+  v1::Progress encoded;
+  encoded.set_query_id(progress.id);
+  encoded.set_elapsed_microseconds(progress.elapsed.count());
+  encoded.set_rows(progress.rows);
+  encoded.set_source_rows(progress.source_rows);
+  encoded.set_source_bytes(progress.source_bytes);
+  return encoded;
+}
+
+QueryProgress decode_progress(const v1::Progress& progress) {
+  return {progress.query_id(), std::chrono::microseconds(progress.elapsed_microseconds()), progress.rows(),
+          progress.source_rows(), progress.source_bytes()};
 }
 
 v1::Error encode_details(const SqlError& error) {

@@ -1,6 +1,7 @@
 #include "server/listener.h"
 
 #include <grpc/grpc.h>
+#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -10,6 +11,7 @@
 #include "core/error.h"
 #include "core/workers.h"
 #include "grpc/health/v1/health.pb.h"
+#include "server/grpc/credentials.h"
 #include "server/grpc/services.h"
 
 namespace tufa {
@@ -17,28 +19,24 @@ namespace {
 
 constexpr int max_request_bytes = 64 << 20;
 
-std::shared_ptr<grpc::ServerCredentials> credentials_for(const std::optional<TlsConfig>& tls) {
-  if (!tls) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions options(
-      tls->requires_client_certificate ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
-      : tls->client_authority.empty()  ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
-                                       : GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
-  options.pem_root_certs = tls->client_authority;
-  options.pem_key_cert_pairs = {{tls->key, tls->certificate}};
-  return grpc::SslServerCredentials(options);
+void log_for_grpc(gpr_log_func_args* line) {
+  write_log(line->severity == GPR_LOG_SEVERITY_ERROR ? LogLevel::warning : LogLevel::info,
+            fmt::format("gRPC: {}", line->message));
 }
 
 class GrpcListener final : public Listener {
  public:
   GrpcListener(const std::shared_ptr<Engine>& engine, ListenAddress address, const std::optional<TlsConfig>& tls)
       : address_(std::move(address)), queries_(make_query_service(engine)), admin_(make_admin_service(engine)) {
+    gpr_set_log_function(log_for_grpc);
+    if (tls) tls_ = std::make_shared<ReplaceableCredentials>(*tls);
     grpc::EnableDefaultHealthCheckService(true);
     grpc::health::v1::HealthCheckRequest::descriptor();  // Links in the health service's description, for reflection.
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
     int port = 0;
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(address_.to_string(), credentials_for(tls), &port);
+    builder.AddListeningPort(address_.to_string(), tls ? tls_ : grpc::InsecureServerCredentials(), &port);
     // Or else a second gateway could take the same port, and half the calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS,
@@ -61,6 +59,7 @@ class GrpcListener final : public Listener {
   ~GrpcListener() override { server_->Shutdown(std::chrono::system_clock::now()); }
 
   ListenAddress address() const override { return address_; }
+  void use_certificates(const TlsConfig& tls) override { tls_->replace(tls); }
   void drain(std::chrono::milliseconds patience) override {
     const std::future<void> stopped =
         std::async(std::launch::async, [&] { server_->Shutdown(std::chrono::system_clock::now() + patience); });
@@ -73,6 +72,7 @@ class GrpcListener final : public Listener {
 
  private:
   ListenAddress address_;
+  std::shared_ptr<ReplaceableCredentials> tls_;
   std::unique_ptr<grpc::Service> queries_;
   std::unique_ptr<grpc::Service> admin_;
   std::unique_ptr<grpc::Server> server_;

@@ -1,32 +1,48 @@
 #include "core/lists.h"
 #include "server/allocation_ceiling.h"
-#include "server/grpc/authentication.h"
 #include "server/grpc/call.h"
 #include "server/grpc/row_batches.h"
 #include "server/grpc/services.h"
+#include "server/progress_watch.h"
 #include "tufa/v1/query.grpc.pb.h"
 
 namespace tufa {
 namespace {
 
-/// Each call has a session of its own.
 struct PreparedCall {
-  template <class Request>
-  PreparedCall(const std::shared_ptr<Engine>& engine, const grpc::CallbackServerContext& context,
-               const Request& request, const Cancellation& cancellation)
-      : session(engine, authenticate(engine->users(), context)),
-        parameters(map_to_vector(request.parameters(), decode_parameter)) {
-    for (const auto& [name, value] : request.settings()) session.set_initial(name, value);
-    statement = session.prepare(request.sql(), cancellation);
-  }
-
-  Session session;
+  Session& session;
   std::vector<Value> parameters;
   Statement statement;
 };
 
-void execute(PreparedCall prepared, const Cancellation& cancellation, StreamingCall<v1::ExecuteResponse>& call) {
+/// Each call has a session of its own.
+template <class Request, class Work>
+grpc::Status in_a_session(const std::shared_ptr<Engine>& engine, const grpc::CallbackServerContext& context,
+                          const Request& request, const Cancellation& cancellation, Work work) {
+  Session session(engine, authenticate(*engine, context));
+  try {
+    const AllocationCeiling ceiling(*engine->memory());
+    std::vector<Value> parameters = map_to_vector(request.parameters(), decode_parameter);
+    for (const auto& [name, value] : request.settings()) session.set_initial(name, value);
+    work(PreparedCall{session, std::move(parameters), session.prepare(request.sql(), cancellation)});
+    return {};
+  } catch (const std::exception&) {
+    return encode_error(session.report_error(request.sql()), request.sql());
+  }
+}
+
+void execute(const PreparedCall& prepared, std::chrono::milliseconds progress_interval,
+             const Cancellation& cancellation, StreamingCall<v1::ExecuteResponse>& call) {
   const auto start = Cancellation::Clock::now();
+  std::optional<ProgressWatch> watch;
+  if (progress_interval.count() > 0) {
+    watch.emplace(prepared.session.backend(), std::max(progress_interval, std::chrono::milliseconds(100)),
+                  [&](const QueryProgress& progress) {
+                    v1::ExecuteResponse news;
+                    *news.mutable_progress() = encode_progress(progress);
+                    call.write(news);
+                  });
+  }
   Result result = prepared.session.execute(prepared.statement, prepared.parameters, cancellation);
   v1::ExecuteResponse response;
   *response.mutable_schema() = encode_schema(result.columns, result.style.zone);
@@ -37,6 +53,7 @@ void execute(PreparedCall prepared, const Cancellation& cancellation, StreamingC
     for (const Batch& part : split_into_messages(*batch, result.style)) call.write(encode_batch(part));
     rows += batch->rows;
   }
+  watch.reset();
   v1::Summary& summary = *response.mutable_summary();
   summary.set_row_count(rows);
   summary.set_query_id(result.query_id);
@@ -68,18 +85,19 @@ class QueryService final : public v1::QueryService::CallbackService {
   grpc::ServerWriteReactor<v1::ExecuteResponse>* Execute(grpc::CallbackServerContext* context,
                                                          const v1::ExecuteRequest* request) override {
     auto* call = new StreamingCall<v1::ExecuteResponse>(*context, engine_->limits().idle_timeout);
-    call->start(request->sql(), [this, context, request, call](const Cancellation& cancellation) {
-      const AllocationCeiling ceiling(*engine_->memory());
-      execute({engine_, *context, *request, cancellation}, cancellation, *call);
+    call->start(*engine_, *context, [this, context, request, call](const Cancellation& cancellation) {
+      return in_a_session(engine_, *context, *request, cancellation, [&](const PreparedCall& prepared) {
+        execute(prepared, std::chrono::milliseconds(request->progress_milliseconds()), cancellation, *call);
+      });
     });
     return call;
   }
 
   grpc::ServerUnaryReactor* Explain(grpc::CallbackServerContext* context, const v1::ExplainRequest* request,
                                     v1::ExplainResponse* response) override {
-    return answer_on_worker(request->sql(), [this, context, request, response](const Cancellation& cancellation) {
-      const AllocationCeiling ceiling(*engine_->memory());
-      explain({engine_, *context, *request, cancellation}, cancellation, *response);
+    return answer_on_worker(*engine_, *context, [this, context, request, response](const Cancellation& cancellation) {
+      return in_a_session(engine_, *context, *request, cancellation,
+                          [&](PreparedCall prepared) { explain(std::move(prepared), cancellation, *response); });
     });
   }
 

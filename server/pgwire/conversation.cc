@@ -16,10 +16,11 @@ constexpr size_t uncounted_bytes = size_t{256} << 10;  // So that a full pool do
 
 }  // namespace
 
-Conversation::Conversation(std::shared_ptr<Engine> engine, const TlsServer* tls,
+Conversation::Conversation(std::shared_ptr<Engine> engine, std::shared_ptr<const TlsServer> tls, std::string client,
                            std::function<void(std::string_view)> send)
     : engine_(std::move(engine)),
-      tls_server_(tls),
+      tls_server_(std::move(tls)),
+      client_(std::move(client)),
       send_(std::move(send)),
       out_([this](std::string_view bytes) { tls_ ? tls_->send(bytes) : send_(bytes); }),
       memory_(engine_->memory(), "a client's message") {}
@@ -38,7 +39,7 @@ bool Conversation::receive(std::string_view bytes) {
     }
     out_.flush();
   } catch (const std::exception&) {
-    end(reported_error());
+    end(report_error(engine_->history(), client_));
   }
   return state_ != State::closed;
 }
@@ -114,11 +115,12 @@ void Conversation::answer_encryption(bool is_tls, bool has_more) {
 }
 
 void Conversation::ask_who_it_is() {
-  const Users& users = engine_->users();
+  const std::shared_ptr<Setup> setup = engine_->setup();
+  const Users& users = setup->users();
   const std::string& name = startup_->login.user;
-  if (users.empty()) return open_session(nullptr);
-  if (const User* user = tls_ ? users.find_by_certificate(name, tls_->certified_name()) : nullptr)
-    return open_session(user);
+  if (users.empty()) return open_session(Login::Standing::unproven);
+  if (tls_ && users.find_by_certificate(name, tls_->certified_name()) != nullptr)
+    return open_session(Login::Standing::proven);
 
   const std::string hash = tls_ ? tls_server_->certificate_hash() : "";
   scram_.emplace(users.verifier_for(name), hash);
@@ -141,15 +143,15 @@ void Conversation::handle_password(char type, BigEndianReader body) {
                                scram_->answer_first(mechanism, body.take(body.read<uint32_t>())));
   }
   const std::optional<std::string> proof = scram_->answer_last(body.take_rest());
-  const User* user = engine_->users().find(startup_->login.user);
-  if (!proof || user == nullptr) throw Users::refusal(startup_->login.user);
+  if (!proof) throw Users::refusal(startup_->login.user);
   out_.authentication(Authentication::sasl_final, *proof);
-  open_session(user);
+  open_session(Login::Standing::proven);
 }
 
-void Conversation::open_session(const User* account) {
+void Conversation::open_session(Login::Standing standing) {
   out_.authentication(Authentication::ok);
-  startup_->login.account = account;
+  startup_->login.standing = standing;
+  startup_->login.client = client_;
   queries_.emplace(session_.emplace(engine_, startup_->login), out_);
   for (const auto& [name, value] : startup_->settings) session_->set_initial(name, value);
   startup_.reset();

@@ -12,8 +12,9 @@ namespace tufa::pgwire {
 /// time.
 class Conversation {
  public:
-  /// `send` is as for MessageWriter. With `tls`, which must outlive it, it takes no client in the clear.
-  Conversation(std::shared_ptr<Engine> engine, const TlsServer* tls, std::function<void(std::string_view)> send);
+  /// `send` is as for MessageWriter. With `tls`, it takes no client in the clear. `client` is the address.
+  Conversation(std::shared_ptr<Engine> engine, std::shared_ptr<const TlsServer> tls, std::string client,
+               std::function<void(std::string_view)> send);
 
   /// Answers each message that these bytes complete, which may take long. Returns false if the connection must close.
   bool receive(std::string_view bytes);
@@ -41,14 +42,15 @@ class Conversation {
   void answer_encryption(bool is_tls, bool has_more);
   void ask_who_it_is();
   void handle_password(char type, BigEndianReader body);
-  void open_session(const User* account);
+  void open_session(Login::Standing standing);
   void handle(char type, BigEndianReader body);
   void become_ready();
   /// So that a request to cancel which came too late does not hit what comes next.
   void renew_cancellation();
 
   std::shared_ptr<Engine> engine_;
-  const TlsServer* tls_server_;
+  std::shared_ptr<const TlsServer> tls_server_;
+  std::string client_;
   std::function<void(std::string_view)> send_;
   const Cancellation::Clock::time_point began_ = Cancellation::Clock::now();
   std::optional<TlsChannel> tls_;

@@ -1,7 +1,5 @@
 #include "server/listener.h"
 
-#include <spdlog/spdlog.h>
-
 #include <future>
 #include <set>
 #include <thread>
@@ -34,7 +32,7 @@ class Client;
 /// What a listener's clients share.
 struct Hall {
   std::shared_ptr<Engine> engine;
-  std::optional<TlsServer> tls;
+  std::shared_ptr<const TlsServer> tls;
   std::set<std::shared_ptr<Client>> clients;
   std::optional<std::promise<void>> emptied;  // Set while the listener is waiting for its clients to finish.
   std::atomic<bool> is_draining = false;
@@ -46,12 +44,12 @@ struct Hall {
 
 class Client : public std::enable_shared_from_this<Client> {
  public:
-  Client(Tcp::socket socket, Hall& hall)
+  Client(Tcp::socket socket, const ListenAddress& peer, Hall& hall)
       : socket_(socket.release(), linger, hall.engine->limits().idle_timeout),
         watch_(socket.get_executor()),
         timer_(socket.get_executor()),
         hall_(hall),
-        conversation_(hall.engine, hall.tls ? &*hall.tls : nullptr,
+        conversation_(hall.engine, hall.tls, peer.to_string(),
                       [this](std::string_view bytes) { socket_.send(bytes); }) {}
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
@@ -175,7 +173,7 @@ class Client : public std::enable_shared_from_this<Client> {
 class PostgresListener final : public Listener {
  public:
   PostgresListener(std::shared_ptr<Engine> engine, const ListenAddress& address, const std::optional<TlsConfig>& tls)
-      : hall_{std::move(engine), tls ? std::optional(TlsServer(*tls)) : std::nullopt},
+      : hall_{std::move(engine), tls ? std::make_shared<TlsServer>(*tls) : nullptr},
         acceptor_(io_, {asio::ip::make_address(address.host), address.port}),
         address_{address.host, acceptor_.local_endpoint().port()} {
     accept();
@@ -193,6 +191,10 @@ class PostgresListener final : public Listener {
   }
 
   ListenAddress address() const override { return address_; }
+
+  void use_certificates(const TlsConfig& tls) override {
+    asio::post(io_, [this, server = std::make_shared<TlsServer>(tls)] { hall_.tls = server; });
+  }
 
   void drain(std::chrono::milliseconds patience) override {
     auto emptied = std::make_shared<std::promise<void>>();
@@ -213,7 +215,7 @@ class PostgresListener final : public Listener {
       try {
         io_.run();
       } catch (const std::exception& error) {
-        spdlog::error("Postgres listener: {}", error.what());
+        write_log(LogLevel::error, fmt::format("Postgres listener: {}", error.what()));
       }
     }
   }
@@ -228,13 +230,18 @@ class PostgresListener final : public Listener {
       if (hall_.clients.size() >= hall_.engine->limits().max_clients + room_to_refuse) return;
       socket.set_option(Tcp::no_delay(true), failure);
       socket.set_option(Tcp::socket::keep_alive(true), failure);
-      (*hall_.clients.insert(std::make_shared<Client>(std::move(socket), hall_)).first)->go_on();
+      const Tcp::endpoint peer = socket.remote_endpoint(failure);
+      (*hall_.clients
+            .insert(std::make_shared<Client>(std::move(socket), ListenAddress{peer.address().to_string(), peer.port()},
+                                             hall_))
+            .first)
+          ->go_on();
     });
   }
 
   // The usual cause is a lack of file descriptors, which trying again at once would not cure.
   void accept_after_a_pause(error_code failure) {
-    spdlog::warn("cannot accept a connection: {}", failure.message());
+    write_log(LogLevel::warning, "cannot accept a connection: " + failure.message());
     pause_.expires_after(std::chrono::milliseconds(200));
     pause_.async_wait([this](error_code) { accept(); });
   }

@@ -77,7 +77,8 @@ bool Queries::answer(char type, BigEndianReader body, const Cancellation& cancel
     dispatch(type, body);
     return true;
   } catch (const std::exception&) {
-    const SqlError error = reported_error();
+    if (current_error().state == sqlstate::invalid_authorization) throw;  // It ends the connection.
+    const SqlError error = session_.report_error(sql_);
     send_notices();
     session_.transaction().fail();
     out_.error("ERROR", error, sql_.empty() ? 0 : position_in(sql_, error));

@@ -10,7 +10,7 @@ struct Startup {
   /// From what follows the protocol's version.
   explicit Startup(BigEndianReader body);
 
-  Login login{"", ""};
+  Login login{.user = "", .database = ""};
   std::vector<std::pair<std::string, std::string>> settings;  // In the order that they take effect.
   std::vector<std::string> unknown_options;
 };
