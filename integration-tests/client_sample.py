@@ -126,7 +126,7 @@ def fails(sqlstate):
     assert raised.value.sqlstate == sqlstate
 
 
-def run(*command, stdin="", check=True, **options):
+def run(*command, stdin="", check=True, timeout=600, **options):
     environment = os.environ | {"LC_ALL": "C.UTF-8", "TZ": "UTC"}
     done = subprocess.run(
         list(map(str, command)),
@@ -134,7 +134,7 @@ def run(*command, stdin="", check=True, **options):
         capture_output=True,
         encoding="utf-8",
         env=environment,
-        timeout=600,
+        timeout=timeout,
         **options,
     )
     assert not (check and done.returncode), done.stdout + done.stderr

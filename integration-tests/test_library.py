@@ -1,24 +1,12 @@
-"""The C++ example, built as a user would: against the installed libraries."""
+"""The C++ example, built as the docs say: against the installed libraries."""
 
-import subprocess
-
+import samples
+from client_sample import run
 from gateway import ROOT
 
 
 def test_example_with_its_own_adapter_rule_and_provider(tmp_path):
-    prefix, build = tmp_path / "prefix", tmp_path / "build"
-    for arguments in (
-        ["--install", ROOT / "build", "--prefix", prefix],
-        ["-S", ROOT / "examples/library", "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}"],
-        ["--build", build],
-    ):
-        subprocess.run(["cmake", *arguments], check=True)
-    output = subprocess.check_output([build / "example"], text=True)
-
-    assert "Scan math.numbers  [Numbers(math)]  rows=100 " in output
-    assert "Filter" not in output
-    assert [line.strip() for line in output.splitlines()[-12:]] == [
-        *(f"digit={n} sum={10 * n}" for n in reversed(range(10))),
-        "max=99",
-        "SELECT date_cd FROM t WHERE FALSE",
-    ]
+    (commands,) = samples.marked("--prefix")
+    commands = commands.replace("/tmp/", f"{tmp_path}/")
+    samples.check_library_example(run("bash", "-ec", commands, cwd=ROOT).stdout)
+    assert run(tmp_path / "tufa/bin/tufa", "--version").stdout.startswith("tufa ")
