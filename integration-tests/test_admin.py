@@ -1,5 +1,6 @@
 """`tufa admin`, AdminService and the schema tufa; and `tufa check`."""
 
+import contextlib
 import json
 import os
 
@@ -121,6 +122,23 @@ def test_running_query_shows_its_progress_and_can_be_cancelled(gateway, client, 
         call.finish()
     stock.await_idle()
     assert entry_for(gateway, sql, "cancelled")["sqlstate"] == "57014"
+
+
+def test_cancel_ends_a_query_whose_client_is_not_reading(gateway, client, stock, api):
+    declare = "DECLARE idle CURSOR FOR TABLE s.endless"
+    client.execute(f"BEGIN; {declare}; FETCH 1 FROM idle")
+    with contextlib.closing(GrpcCall(api, gateway, "TABLE s.endless", {})):
+        for sql in (declare, "TABLE s.endless"):
+            assert gateway.admin("cancel", entry_for(gateway, sql, "paused")["id"]).returncode == 0
+            entry_for(gateway, sql, "cancelled")
+        stock.await_idle()
+        wait_for("the call to end", lambda: "TABLE s.endless" not in str(queries_over_grpc(gateway)))
+    assert failure(client, "FETCH 1 FROM idle").sqlstate == "57014"
+
+
+def queries_over_grpc(gateway):
+    with psycopg.connect(gateway.url, user="tufa") as as_grpc:
+        return rows(as_grpc, "SELECT query FROM pg_stat_activity")
 
 
 def test_each_statement_ends_once_in_the_state_that_it_came_to(client):
@@ -252,3 +270,8 @@ def test_check_finds_names_that_the_source_lacks(tmp_path, stock):
     assert (status, said.count("FAILED")) == (2, 4), said
     for part in ('no table "slo"', 'Did you mean "word"?', 'no schema "nowhere"', 'view "v": column "nothing"'):
         assert part in said
+
+
+def test_check_finds_listeners_that_share_an_address(tmp_path):
+    status, said = check(tmp_path, {}, grpc="127.0.0.1:1", http="127.0.0.1:1")
+    assert (status, "two listeners have the address 127.0.0.1:1" in said) == (2, True)

@@ -54,7 +54,9 @@ def command_surface(*words):
     options, _, commands = tufa(*words, "--help").stdout.partition("Subcommands:")
     command = " ".join(["tufa", *words])
     yield f"command {command}"
-    for flag, value, required in re.findall(r"^  (?:-h,)?(--[\w-]+)( [^ ]\S*)?(?: \.\.\.)?( REQUIRED)?", options, re.M):
+    for flag, value, required in re.findall(
+        r"^  (?:-h,)?(--[\w-]+)( [A-Z]{2}\S*)?(?: \.\.\.)?( REQUIRED)?", options, re.M
+    ):
         choices = re.findall(r"\w+", value.partition("{")[2]) or ["VALUE" if value else ""]
         yield from (f"flag {command} {flag} {choice}".rstrip() + required.lower() for choice in choices)
     for name in re.findall(r"^  (\w+)  ", commands, re.M):

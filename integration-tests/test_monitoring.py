@@ -6,12 +6,13 @@ import re
 import signal
 import socket
 
+import psycopg
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from answers import connect, failure, rows
 from calls import CallError, GrpcCall, PostgresCall
-from gateway import run_gateway, wait_for
+from gateway import run_gateway, verifier, wait_for
 from servers import free_port
 
 HTTP = {"http": "127.0.0.1:0"}
@@ -126,7 +127,7 @@ def test_audit_has_a_line_for_each_query_and_users_text_stays_text(stock, api, f
         with pytest.raises(CallError):
             GrpcCall(api, gateway, "TABLE gone.t", {}).finish()
         _, read, refused, failed = entries(gateway, "audit")
-        (warning,) = entries(gateway, "08001")
+        (warning,) = entries(gateway, "request failed")
         assert "\x1b" not in gateway.log.read_text()
     expected = {"query": 2, "user": "anyone", "application": 'a" b="c', "state": "done", "rows": 3, "sql": first}
     assert read.items() >= (expected | {"tables": "s.public.numbers", "source_rows": 3}).items()
@@ -142,4 +143,19 @@ def test_slow_query_is_logged_at_any_level():
         client.execute("SELECT pg_sleep(1)")
         (slow,) = entries(gateway, "slow query")
         assert (slow["sql"], slow["ms"] >= 1000) == ("SELECT pg_sleep(1)", True)
-        assert entries(gateway, "audit") + entries(gateway, "08001") == []
+        assert entries(gateway, "audit") + entries(gateway, "request failed") == []
+
+
+def test_each_query_of_a_batch_is_audited_with_its_own_text():
+    with run_gateway({}, log={"audit": True}) as gateway, connect(gateway.url) as client:
+        failure(client, "SELECT 1; SET app.a = 1; EXPLAIN SELECT 2; SELECT 1 / 0; SELECT 3")
+        assert [entry["sql"] for entry in entries(gateway, "audit")] == ["SELECT 1", "EXPLAIN SELECT 2", "SELECT 1 / 0"]
+
+
+def test_name_in_a_failed_login_forges_no_field_and_no_line():
+    name = 'x" client="elsewhere"\u2028 info audit'
+    with run_gateway({}, users={"ada": {"password": verifier("secret")}}) as gateway:
+        with pytest.raises(psycopg.OperationalError):
+            psycopg.connect(gateway.url, user=name, password="wrong")
+        (entry,) = entries(gateway, "request failed")
+        assert (entry["client"][:10], entry["sqlstate"], name in entry["error"]) == ("127.0.0.1:", "28P01", True)

@@ -185,3 +185,22 @@ def test_bad_file_changes_nothing_and_says_why(files, keys, reason):
         assert reason in failure(client, "SELECT pg_reload_conf()").message_primary
         assert rows(client, "SELECT name FROM t") == [("a",)]
         assert "tufa_last_reload_successful 0" in gateway.get("/metrics")[1]
+
+
+def test_nothing_is_kept_past_a_revocation(files):
+    def ada(*sources):
+        return {"ada": {"password": secret, "grants": dict.fromkeys(sources, True)}}
+
+    secret = verifier("secret")
+    with (
+        run_gateway(files, users=ada("a", "b")) as gateway,
+        psycopg.connect(gateway.url, user="ada", password="secret", autocommit=True) as session,
+    ):
+        session.execute("BEGIN; DECLARE c CURSOR FOR TABLE b.t")
+        reload(gateway, files, users=ada("a"))
+        assert failure(session, "FETCH ALL FROM c").sqlstate == "42P01"
+        session.execute("ROLLBACK")
+        reload(gateway, files, log={"audit": True})
+        with pytest.raises(psycopg.OperationalError, match="has been removed"):
+            session.execute("TABLE b.t")
+        assert 'sql="TABLE b.t"' in gateway.log.read_text()

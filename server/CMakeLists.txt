@@ -21,7 +21,7 @@ tufa_library(engine
     engine/transaction.cc engine/translate.cc
     monitor/log.cc monitor/query_history.cc monitor/source_status.cc
   PUBLIC tufa::adapters tufa::sql
-  PRIVATE absl::strings PkgConfig::crypto spdlog::spdlog tomlplusplus::tomlplusplus)
+  PRIVATE absl::cleanup absl::strings PkgConfig::crypto spdlog::spdlog tomlplusplus::tomlplusplus)
 target_include_directories(tufa_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(tufa_engine PUBLIC TUFA_VERSION="${PROJECT_VERSION}")
 

@@ -36,7 +36,7 @@ Daemon::~Daemon() { engine_->set_reloader(nullptr); }
 
 void Daemon::reload() {
   try {
-    engine_->reload();
+    engine_->reload("SIGHUP");
   } catch (const std::exception&) {
     return;
   }

@@ -5,13 +5,8 @@
 
 #include "core/types/text.h"
 #include "sql/parse_tree.h"
-#include "sql/statement.h"
 
 namespace tufa {
-
-std::shared_ptr<const std::string> script_of(const SelectStatement& select) {
-  return {select.tree, &select.tree->text()};
-}
 
 ScriptParts split_script(const std::string& text) {
   if (!is_valid_text(text)) return {{text.size()}};  // The parser says what is wrong with it.

@@ -212,13 +212,27 @@ Statement read_statement(const Tree& tree, const PgQuery__RawStmt& raw) {
   }
 }
 
+Statement with_its_text(Statement statement, const StatementText& text) {
+  auto note = [&]<class Kind>(Kind& each) {
+    if constexpr (std::same_as<Kind, SelectStatement>) {
+      each.given_in = text;
+    } else if constexpr (std::same_as<Kind, ExplainStatement>) {
+      if (auto* select = std::get_if<SelectStatement>(&each.query)) select->given_in = text;
+    } else if constexpr (requires { each.select; }) {
+      each.select.given_in = text;
+    }
+  };
+  std::visit(note, statement);
+  return statement;
+}
+
 }  // namespace
 
 std::vector<Statement> parse(std::string_view sql) {
   auto tree = std::make_shared<const ParseTree>(std::string(sql));
   return map_to_vector(tree->statements(), [&](const PgQuery__RawStmt* raw) -> Statement {
     try {
-      return read_statement(tree, *raw);
+      return with_its_text(read_statement(tree, *raw), {tree, tree->text_of(*raw)});
     } catch (SqlError& reason) {
       return RefusedStatement{std::move(reason)};
     }

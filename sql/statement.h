@@ -22,9 +22,16 @@ class ParseTree;
 
 inline constexpr std::string_view temporary_schema = "pg_temp";
 
+/// One statement, as its client wrote it.
+struct StatementText {
+  std::shared_ptr<const void> owner;
+  std::string_view text;
+};
+
 struct SelectStatement {
   std::shared_ptr<const ParseTree> tree;
   const PgQuery__SelectStmt* syntax = nullptr;
+  StatementText given_in;  // It may be a DECLARE, say, that holds the query.
 };
 
 struct PrepareStatement {

@@ -44,8 +44,9 @@ Verifier Users::verifier_for(std::string_view name) const {
 }
 
 Rights Users::rights_of(const Login& login) const {
-  if (empty() || login.standing == Login::Standing::owner) return {login.user};
-  if (login.standing == Login::Standing::unproven)
+  const bool is_unproven = login.standing == Login::Standing::unproven;
+  if (login.standing == Login::Standing::owner || (is_unproven && empty())) return {login.user};
+  if (is_unproven)
     throw SqlError(sqlstate::invalid_authorization, "the gateway now asks for a login").with_hint("Connect again.");
   if (const User* account = find(login.user)) return {login.user, account};
   throw SqlError(sqlstate::invalid_authorization, R"(user "{}" has been removed)", login.user);

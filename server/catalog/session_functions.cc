@@ -160,7 +160,7 @@ void add_administration(Functions& functions) {
   };
   auto reload = [](Call call) {
     session_of(call).rights.require_admin();
-    session_of(call).engine.reload();
+    session_of(call).engine.reload(session_of(call).rights.user);
     return true;
   };
   functions.strict("tufa_cancel_query", cancel).is_volatile = true;

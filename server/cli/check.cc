@@ -118,11 +118,17 @@ void check_view(Report& report, const std::shared_ptr<Engine>& engine, const Vie
     const size_t columns = session.describe({parse(sql).at(0)}, in_time())->columns.size();
     Report::good(fmt::format("{}: {}", subject, counted(columns, "column")));
   } catch (const SqlError& error) {
-    report.bad(ExitStatus::usage, fmt::format("{}: {}", subject, error.message), error.hint);
+    report.bad(ExitStatus::usage, fmt::format("{}: {}", subject, error.message),
+               error.hint.empty() ? "Mend its SELECT under [views]." : error.hint);
   }
 }
 
 void check_listeners(const Config& config) {
+  const std::array addresses{config.grpc, config.postgres, config.http};
+  for (const std::optional<ListenAddress>& address : addresses) {
+    if (address && address->port != 0 && std::ranges::count(addresses, address) > 1)
+      throw SqlError(sqlstate::config_file_error, "two listeners have the address {}", address->to_string());
+  }
   if (config.tls) check_tls(*config.tls);
   for (const std::optional<ListenAddress>& address : {config.grpc, config.postgres}) {
     if (!address || address->is_loopback()) continue;

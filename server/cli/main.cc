@@ -41,8 +41,10 @@ void add_output_options(CLI::App& command, CommandOptions& options) {
           "--format", [&](const std::string& name) { options.output.format = *output_format_named(name); },
           "How to print the rows; the default is table")
       ->check(CLI::IsMember(output_format_names));
-  command.add_flag("--escape-formulas", options.output.escapes_formulas,
-                   "In CSV, put ' before text that a spreadsheet would take for a formula");
+  command
+      .add_flag("--escape-formulas", options.output.escapes_formulas,
+                "In CSV, put ' before text that a spreadsheet would take for a formula")
+      ->needs("--format");
 }
 
 CLI::Option* add_sql_argument(CLI::App& command, CommandOptions& options) {
@@ -119,6 +121,7 @@ void add_admin(CLI::App& app, Command& options) {
       ->add_flag("--running", options.only_running, "Only those that have not ended");
   add("cancel", "Cancel a query", admin_cancel)
       ->add_option("id", options.query_id, "As `queries` shows it")
+      ->check(CLI::PositiveNumber)
       ->required();
   add("refresh", "Read a source's catalog again", admin_refresh)
       ->add_option("source", options.source, "Its name")

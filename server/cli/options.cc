@@ -60,7 +60,7 @@ std::string ask_for_password() {
   std::getline(std::cin, password);
   if (is_terminal) tcsetattr(STDIN_FILENO, TCSANOW, &before);
   if (password.ends_with('\r')) password.pop_back();
-  if (password.empty()) throw SqlError(sqlstate::invalid_password, "the password is empty");
+  if (password.empty()) throw SqlError(sqlstate::invalid_parameter_value, "the password is empty");
   return password;
 }
 

@@ -39,7 +39,7 @@ struct CommandOptions {
   bool shows_time = false;
   std::string dialect;
   std::optional<std::string> sql;
-  std::string script_file;
+  std::optional<std::string> script_file;
 
   // Of `tufa admin`.
   std::string source;

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "core/lists.h"
 #include "core/types/text.h"
 #include "server/cli/console.h"
 #include "server/cli/line_editor.h"
@@ -27,10 +28,15 @@ class Script {
     line_ = 1;
   }
 
-  /// It stops at the first that fails.
-  ExitStatus add(std::string_view line) {
+  /// It stops at the first that fails. With `may_wait`, a long statement may be run only some lines after its end.
+  ExitStatus add(std::string_view line, bool may_wait) {
     text_ += line;
-    return line.find(';') != std::string_view::npos ? run(split_script(text_).ends) : ExitStatus::success;
+    if (line.find(';') == std::string_view::npos || (may_wait && text_.size() < next_look_)) return ExitStatus::success;
+    const ExitStatus status = run(split_script(text_).ends);
+    // A long statement may have a semicolon in each line's strings or comments.
+    constexpr size_t long_statement = 4096;
+    next_look_ = text_.size() > long_statement ? 2 * text_.size() : 0;
+    return status;
   }
 
   /// The last statement needs no semicolon.
@@ -56,6 +62,7 @@ class Script {
   Console& console_;
   std::string text_;
   size_t line_ = 1;  // Where that starts.
+  size_t next_look_ = 0;
 };
 
 ExitStatus run_script(Console& console, std::istream& in, std::string_view name) {
@@ -64,7 +71,7 @@ ExitStatus run_script(Console& console, std::istream& in, std::string_view name)
   bool is_first = true;
   for (std::string line; std::getline(in, line);) {
     if (std::exchange(is_first, false) && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-    if (const ExitStatus status = script.add(line + '\n'); status != ExitStatus::success) return status;
+    if (const ExitStatus status = script.add(line + '\n', true); status != ExitStatus::success) return status;
   }
   if (!in.eof())
     throw SqlError(sqlstate::config_file_error, "cannot read {}: {}", name, std::generic_category().message(errno));
@@ -108,7 +115,8 @@ bool obey(Console& console, std::string_view line) {
 
 void run_shell(Console& console) {
   using Kind = LineEditor::Input::Kind;
-  print_line(printable(console.ask("SHOW server_version")) + ". Type \\? for help.");
+  print_line(
+      fmt::format("Answering as PostgreSQL {}. Type \\? for help.", printable(console.ask("SHOW server_version"))));
   LineEditor editor(console.signals());
   Script script(console);
   std::string entry;  // The lines since the last first prompt.
@@ -117,13 +125,16 @@ void run_shell(Console& console) {
     if (kind != Kind::line) print_line(kind == Kind::interrupt ? "^C" : "");
     if (kind == Kind::end) return;
     const std::string_view words = trim_space(line);
-    if (entry.empty() && (words.starts_with('\\') || words == "help" || words == "quit" || words == "exit")) {
+    const bool is_command =
+        words.starts_with('\\') || contains(std::array{"help", "quit", "quit;", "exit", "exit;"}, words);
+    if (entry.empty() ? is_command : words == "\\q") {
       if (!obey(console, words)) return;
       editor.remember(std::string(words));
       continue;
     }
     entry += line;
-    if (kind == Kind::line && script.add(line) == ExitStatus::success && script.is_within_a_statement()) continue;
+    if (kind == Kind::line && script.add(line, false) == ExitStatus::success && script.is_within_a_statement())
+      continue;
     if (!trim_space(entry).empty()) editor.remember(std::string(trim_space(entry)));
     entry.clear();
     script.clear();
@@ -133,12 +144,17 @@ void run_shell(Console& console) {
 }  // namespace
 
 ExitStatus query(const CommandOptions& options) {
-  const bool is_interactive = !options.sql && options.script_file.empty() && isatty(STDIN_FILENO) != 0;
+  const bool reads_input = !options.sql && !options.script_file;
+  const bool is_interactive = reads_input && isatty(STDIN_FILENO) != 0;
+  if (reads_input && !is_interactive && !options.user.empty() && std::getenv("TUFA_PASSWORD") == nullptr) {
+    throw SqlError(sqlstate::config_file_error, "the password cannot be asked for, since standard input has the SQL")
+        .with_hint("Set TUFA_PASSWORD, or use --file.");
+  }
   Console console(options, is_interactive);
   if (options.sql) return console.run_request(*options.sql);
-  if (!options.script_file.empty()) {
-    std::ifstream file(options.script_file, std::ios::binary);
-    return run_script(console, file, options.script_file);
+  if (options.script_file) {
+    std::ifstream file(*options.script_file, std::ios::binary);
+    return run_script(console, file, *options.script_file);
   }
   if (!is_interactive) return run_script(console, std::cin, "standard input");
   run_shell(console);

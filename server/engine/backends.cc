@@ -3,13 +3,21 @@
 #include "core/error.h"
 
 namespace tufa {
+namespace {
+
+// Names that are taken on trust keep apart here, so that a tool which cancels all that it sees hits only its own.
+bool oversees(const Rights& rights, const Backend& backend) {
+  return rights.account != nullptr ? rights.oversees(backend.login().user) : rights.user == backend.login().user;
+}
+
+}  // namespace
 
 std::vector<Activity> Backends::activities(const Rights& viewer) const {
   std::vector<Activity> seen;
   std::scoped_lock lock(mutex_);
   for (const auto& [process, backend] : open_) {
     std::scoped_lock its_lock(backend->mutex_);
-    if (viewer.oversees(backend->login().user)) seen.push_back(backend->activity_);
+    if (oversees(viewer, *backend)) seen.push_back(backend->activity_);
   }
   return seen;
 }
@@ -28,7 +36,7 @@ void Backends::cancel(CancelKey key) const {
 bool Backends::cancel(int32_t process, const Rights& asker) const {
   std::scoped_lock lock(mutex_);
   const auto found = open_.find(process);
-  if (found == open_.end() || !asker.oversees(found->second->login().user)) return false;
+  if (found == open_.end() || !oversees(asker, *found->second)) return false;
   found->second->cancel();
   return true;
 }
@@ -73,7 +81,7 @@ void Backend::set_application(std::string name) {
   activity_.application = std::move(name);
 }
 
-std::shared_ptr<TrackedQuery> Backend::track(QueryHistory& history, std::shared_ptr<const std::string> sql,
+std::shared_ptr<TrackedQuery> Backend::track(QueryHistory& history, StatementText sql,
                                              const Cancellation& cancellation) {
   follow(std::make_shared<TrackedQuery>(history, TrackedQuery::Origin{login(), key_.process, activity_.application},
                                         std::move(sql), cancellation));

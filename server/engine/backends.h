@@ -68,8 +68,7 @@ class Backend {
   void set_application(std::string name);
 
   /// Enters a query in the history, and follows it.
-  std::shared_ptr<TrackedQuery> track(QueryHistory& history, std::shared_ptr<const std::string> sql,
-                                      const Cancellation& cancellation);
+  std::shared_ptr<TrackedQuery> track(QueryHistory& history, StatementText sql, const Cancellation& cancellation);
   /// Says which query the current statement runs, or reads from. `begin` and `rest` forget it.
   void follow(const std::shared_ptr<TrackedQuery>& query);
   const std::shared_ptr<TrackedQuery>& followed() const { return followed_; }

@@ -12,10 +12,17 @@ namespace {
 
 constexpr size_t most_bytes_of_plans = size_t{32} << 20;
 
-/// The machine's, or the container's if that is less.
+/// The machine's, or the container's or the service's if that is less.
 size_t available_memory() {
+  std::vector<std::filesystem::path> files{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
+  std::ifstream own_groups("/proc/self/cgroup");
+  for (std::string line; std::getline(own_groups, line);) {
+    for (std::filesystem::path group = line.starts_with("0::/") ? line.substr(4) : ""; group.has_relative_path();
+         group = group.parent_path())
+      files.push_back("/sys/fs/cgroup" / group / "memory.max");
+  }
   auto bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  for (const char* file : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+  for (const std::filesystem::path& file : files) {
     if (size_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
   }
   return bytes;
@@ -73,19 +80,19 @@ void Engine::set_reloader(Reloader reloader) {
   reloader_ = std::move(reloader);
 }
 
-std::vector<std::string> Engine::reload() {
+std::vector<std::string> Engine::reload(std::string_view asker) {
   std::scoped_lock lock(reload_mutex_);
   try {
     if (reloader_ == nullptr) throw SqlError(sqlstate::config_file_error, "there is no config file to read again");
     std::vector<std::string> changes = reloader_();
     has_last_reload_failed_ = false;
-    write_log(LogLevel::info, "reloaded: " + (changes.empty() ? "nothing has changed" : join(changes, "; ")));
+    write_log_always(LogLevel::info, "reloaded: " + (changes.empty() ? "nothing has changed" : join(changes, "; ")),
+                     {{"by", asker}});
     return changes;
   } catch (const std::exception&) {
     has_last_reload_failed_ = true;
     const SqlError error = current_error();
-    write_log(LogLevel::error, "not reloaded: " + error.message,
-              error.hint.empty() ? std::vector<LogField>() : std::vector{LogField{"hint", error.hint}});
+    write_log(LogLevel::error, "not reloaded: " + error.message, {{"by", asker}, {"hint", error.hint}});
     throw;
   }
 }

@@ -35,8 +35,8 @@ class Engine {
   using Reloader = std::function<std::vector<std::string>()>;
   /// It waits for a reload that is under way.
   void set_reloader(Reloader reloader);
-  /// Runs the reloader, and logs the outcome.
-  std::vector<std::string> reload();
+  /// Runs the reloader, and logs the outcome with who has asked.
+  std::vector<std::string> reload(std::string_view asker);
   bool has_last_reload_failed() const { return has_last_reload_failed_; }
 
  private:

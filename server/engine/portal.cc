@@ -37,6 +37,7 @@ Result Portal::fetch(Direction direction, int64_t count, const Cancellation& can
     throw SqlError(sqlstate::not_in_prerequisite_state, "portal cannot be run");
   auto rows = std::make_unique<Rows>(shared_from_this(), cancellation);
   start();
+  if (!is_complete_) cancellation_.check();  // Even if it has these rows at hand.
   Result result{result_->command, result_->columns, nullptr, result_->style, result_->query_id};
   result.copy = result_->copy;
   result.is_binary = definition_.options.is_binary;

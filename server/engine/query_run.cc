@@ -5,7 +5,6 @@
 #include "conventions/enumerable/enumerable.h"
 #include "core/lists.h"
 #include "optimizer/explain.h"
-#include "sql/script.h"
 
 namespace tufa {
 namespace {
@@ -53,10 +52,8 @@ class OnlyRead final : public Stream {
 
 }  // namespace
 
-std::unique_ptr<QueryRun> QueryRun::begin(const SessionView& session, const QueryMaker& make,
-                                          std::shared_ptr<const std::string> sql, const ExplainStatement* explain,
-                                          const Cancellation& cancellation) {
-  if (sql == nullptr) sql = std::make_shared<const std::string>();
+std::unique_ptr<QueryRun> QueryRun::begin(const SessionView& session, const QueryMaker& make, StatementText sql,
+                                          const ExplainStatement* explain, const Cancellation& cancellation) {
   return try_until_fresh(session, std::move(sql), cancellation, [&](QueryRun& run) {
     auto planned = std::make_shared<PlannedQuery>(run.system_, run.finder_, make, explain);
     run.own_builder_ = &planned->builder;
@@ -67,14 +64,14 @@ std::unique_ptr<QueryRun> QueryRun::begin(const SessionView& session, const Quer
 
 std::unique_ptr<QueryRun> QueryRun::begin(const SessionView& session, const SqlQuery& query,
                                           const Cancellation& cancellation) {
-  return try_until_fresh(session, script_of(query.select), cancellation, [&](QueryRun& run) {
+  return try_until_fresh(session, query.select.given_in, cancellation, [&](QueryRun& run) {
     PlanInUse found = reuse_or_plan(run.system_, run.finder_, query);
     run.adopt(std::move(found.planned), found.is_reused);
     run.start(std::move(found.arguments));
   });
 }
 
-std::unique_ptr<QueryRun> QueryRun::try_until_fresh(SessionView session, std::shared_ptr<const std::string> sql,
+std::unique_ptr<QueryRun> QueryRun::try_until_fresh(SessionView session, StatementText sql,
                                                     const Cancellation& cancellation,
                                                     const std::function<void(QueryRun&)>& attempt) {
   const auto tracked = session.session.backend().track(session.engine.history(), std::move(sql), cancellation);

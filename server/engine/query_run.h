@@ -11,10 +11,9 @@ namespace tufa {
 class QueryRun final : public Stream {
  public:
   /// These two plan the query, and start it unless it is only to be explained. They do both again if the plan turns out
-  /// stale. Only the second uses the plan cache. `sql` is for the history, and may be null.
-  static std::unique_ptr<QueryRun> begin(const SessionView& session, const QueryMaker& make,
-                                         std::shared_ptr<const std::string> sql, const ExplainStatement* explain,
-                                         const Cancellation& cancellation);
+  /// stale. Only the second uses the plan cache. `sql` is for the history.
+  static std::unique_ptr<QueryRun> begin(const SessionView& session, const QueryMaker& make, StatementText sql,
+                                         const ExplainStatement* explain, const Cancellation& cancellation);
   static std::unique_ptr<QueryRun> begin(const SessionView& session, const SqlQuery& query,
                                          const Cancellation& cancellation);
   QueryRun(const SessionView& session, const Cancellation& cancellation, std::shared_ptr<TrackedQuery> tracked);
@@ -29,7 +28,7 @@ class QueryRun final : public Stream {
   std::optional<Batch> next() override;
 
  private:
-  static std::unique_ptr<QueryRun> try_until_fresh(SessionView session, std::shared_ptr<const std::string> sql,
+  static std::unique_ptr<QueryRun> try_until_fresh(SessionView session, StatementText sql,
                                                    const Cancellation& cancellation,
                                                    const std::function<void(QueryRun&)>& attempt);
   void adopt(std::shared_ptr<const PlannedQuery> planned, bool is_reused);

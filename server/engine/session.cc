@@ -1,9 +1,10 @@
 #include "server/engine/session.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "core/lists.h"
 #include "server/engine/query_run.h"
 #include "server/engine/temporary_views.h"
-#include "sql/script.h"
 
 namespace tufa {
 namespace {
@@ -82,13 +83,12 @@ void Session::end_request() {
 
 SqlError Session::report_error(std::string_view sql) {
   SqlError error = presentable_error();
-  if (backend_.followed() == nullptr && !sql.empty())
-    backend_.track(engine_->history(), std::make_shared<const std::string>(sql), {});
+  const absl::Cleanup forget = [&] { backend_.follow(nullptr); };  // It must not outlive `sql`.
+  if (backend_.followed() == nullptr && !sql.empty()) backend_.track(engine_->history(), {nullptr, sql}, {});
   TrackedQuery* query = backend_.followed().get();
   engine_->history().note_error(error,
                                 query != nullptr ? LogField{"query", query->id()} : LogField{"client", login().client});
   if (query != nullptr) query->fail(error);
-  backend_.follow(nullptr);
   return error;
 }
 
@@ -121,7 +121,7 @@ Result Session::execute(const Statement& statement, std::span<const Value> param
 Result Session::execute(const QueryMaker& make, const Cancellation& cancellation) {
   end_request();
   const SessionView session = view();
-  return result_of(QueryRun::begin(session, make, nullptr, nullptr, with_timeout(cancellation)), *session.settings);
+  return result_of(QueryRun::begin(session, make, {}, nullptr, with_timeout(cancellation)), *session.settings);
 }
 
 Session::Explanation Session::explain(const ExplainStatement& statement, std::span<const Value> parameters,
@@ -132,7 +132,7 @@ Session::Explanation Session::explain(const ExplainStatement& statement, std::sp
 Session::Explanation Session::explain(const QueryMaker& make, const ExplainOptions& options) {
   end_request();
   const ExplainStatement statement{.options = options};
-  std::unique_ptr<QueryRun> query = QueryRun::begin(view(), make, nullptr, &statement, with_timeout({}));
+  std::unique_ptr<QueryRun> query = QueryRun::begin(view(), make, {}, &statement, with_timeout({}));
   return {query->explanation(statement), query->columns()};
 }
 
@@ -177,7 +177,7 @@ Session::Explanation Session::explain(const ExplainStatement& statement, const C
   }
   const SqlQuery sql{std::get<SelectStatement>(statement.query), call.parameters};
   std::unique_ptr<QueryRun> query =
-      QueryRun::begin(call.session, sql.maker(), script_of(sql.select), &statement, call.cancellation);
+      QueryRun::begin(call.session, sql.maker(), sql.select.given_in, &statement, call.cancellation);
   return {query->explanation(statement), query->columns()};
 }
 

@@ -82,11 +82,16 @@ std::optional<std::vector<ResultColumn>> Session::columns_of(const Prepared& pre
 void Session::open_portal(const std::string& name, Portal::Definition definition, const ArgumentMaker& make_arguments,
                           const Cancellation& cancellation) {
   check_may_run(definition.prepared->statement);
-  const SessionView session = view();
+  SessionView session = view();
   SystemCatalog system(session, with_timeout(cancellation));
+  // It has the sources and grants of its start, or one could be kept in store until its user had lost them.
+  session.setup = nullptr;
   definition.start = [this, session, prepared = definition.prepared,
                       arguments = make_arguments(system.environment())](const Cancellation& own) {
-    return dispatch(prepared->statement, {session, arguments, own});
+    SessionView now = session;
+    now.setup = engine_->setup();
+    now.rights = now.setup->users().rights_of(login());
+    return dispatch(prepared->statement, {now, arguments, own});
   };
   definition.made = session.statement_start;
   transaction_.add_portal(name, std::make_shared<Portal>(std::move(definition), engine_->memory()));

@@ -156,7 +156,7 @@ class AdminService final : public v1::AdminService::CallbackService {
                                    v1::ReloadResponse* response) override {
     return reply(*context, [=](const AdminCall& call) {
       call.rights.require_admin();
-      for (const std::string& change : call.engine.reload()) response->add_changes(change);
+      for (const std::string& change : call.engine.reload(call.rights.user)) response->add_changes(change);
     });
   }
 

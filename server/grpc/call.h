@@ -35,7 +35,7 @@ class WorkerCall : public Reactor {
   void OnCancel() override { cancellation_.cancel(); }
   void OnDone() override { delete this; }
 
- private:
+ protected:
   Cancellation cancellation_;
 };
 
@@ -59,7 +59,13 @@ class StreamingCall final : public WorkerCall<grpc::ServerWriteReactor<Response>
     written_ = {};
     std::future<bool> is_written = written_.get_future();
     this->StartWrite(&response);
-    if (patience_.count() > 0 && is_written.wait_for(patience_) == std::future_status::timeout) context_.TryCancel();
+    const Cancellation limit =
+        patience_.count() > 0 ? this->cancellation_.with_timeout(patience_) : this->cancellation_;
+    try {
+      while (is_written.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout) limit.check();
+    } catch (const SqlError&) {
+      context_.TryCancel();
+    }
     if (!is_written.get()) throw SqlError(sqlstate::query_canceled, "the client has gone");
   }
 

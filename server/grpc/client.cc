@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <grpcpp/create_channel.h>
 
+#include "server/engine/settings.h"
 #include "server/grpc/encoding.h"
 #include "server/grpc/row_batches.h"
 #include "tufa/v1/query.grpc.pb.h"
@@ -38,11 +39,14 @@ class ServerRows final : public Stream {
     reader_ = stub_.Execute(&context_, request);
     read();
     columns_ = decode_schema(response_.schema());
-    zone_ = TimeZone::named(response_.schema().time_zone()).value_or(TimeZone());
+    Settings settings({}, "");
+    for (const auto& [name, value] : response_.schema().text_settings()) settings.set(name, value);
+    style_ = settings.style;
+    style_.zone = TimeZone::named(response_.schema().time_zone()).value_or(TimeZone());
   }
 
   const std::vector<ResultColumn>& columns() const { return columns_; }
-  const TimeZone& zone() const { return zone_; }
+  const TextStyle& style() const { return style_; }
 
   std::optional<Batch> next() override {
     while (read()) {
@@ -75,7 +79,7 @@ class ServerRows final : public Stream {
   std::unique_ptr<grpc::ClientReader<v1::ExecuteResponse>> reader_;
   v1::ExecuteResponse response_;
   std::vector<ResultColumn> columns_;
-  TimeZone zone_;
+  TextStyle style_;
 };
 
 }  // namespace
@@ -84,7 +88,7 @@ GatewayClient::GatewayClient(Gateway gateway) : gateway_(std::move(gateway)), ch
 
 Result GatewayClient::execute(const std::string& sql, Onlooker onlooker) const {
   auto rows = std::make_unique<ServerRows>(*this, sql, std::move(onlooker));
-  Result result{.columns = rows->columns(), .style = {rows->zone()}};
+  Result result{.columns = rows->columns(), .style = rows->style()};
   result.rows = std::move(rows);
   return result;
 }

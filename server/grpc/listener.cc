@@ -20,8 +20,8 @@ namespace {
 constexpr int max_request_bytes = 64 << 20;
 
 void log_for_grpc(gpr_log_func_args* line) {
-  write_log(line->severity == GPR_LOG_SEVERITY_ERROR ? LogLevel::warning : LogLevel::info,
-            fmt::format("gRPC: {}", line->message));
+  write_log(line->severity == GPR_LOG_SEVERITY_ERROR ? LogLevel::warning : LogLevel::info, "gRPC says",
+            {{"text", line->message}});
 }
 
 class GrpcListener final : public Listener {

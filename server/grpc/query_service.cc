@@ -46,6 +46,8 @@ void execute(const PreparedCall& prepared, std::chrono::milliseconds progress_in
   Result result = prepared.session.execute(prepared.statement, prepared.parameters, cancellation);
   v1::ExecuteResponse response;
   *response.mutable_schema() = encode_schema(result.columns, result.style.zone);
+  for (const char* name : {"IntervalStyle", "bytea_output", "extra_float_digits"})
+    (*response.mutable_schema()->mutable_text_settings())[name] = prepared.session.settings().show(name).value;
   call.write(response);
 
   size_t rows = 0;

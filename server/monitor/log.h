@@ -31,7 +31,7 @@ struct LogField {
 void configure_log(const LogConfig& config);
 LogConfig log_config();
 
-/// The message and the fields may hold any bytes: they stay on one line, and within their quotes.
+/// What comes from a client belongs in a field, which keeps any bytes on one line and within its quotes.
 void write_log(LogLevel level, std::string_view message, const std::vector<LogField>& fields = {});
 /// For a line that was asked for by a key of its own, and so is written whatever the least level is.
 void write_log_always(LogLevel level, std::string_view message, const std::vector<LogField>& fields = {});

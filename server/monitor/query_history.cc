@@ -41,6 +41,7 @@ bool QueryHistory::cancel(uint64_t id, const Rights& asker) const {
   std::unique_lock lock(mutex_);
   const auto found = running_.find(id);
   if (found == running_.end() || !asker.oversees(found->second->origin_.login.user)) return false;
+  found->second->is_cancelled_ = true;
   found->second->cancellation_.cancel();
   lock.unlock();
   write_log(LogLevel::info, "cancelling", {{"query", id}, {"by", asker.user}});
@@ -61,11 +62,10 @@ void QueryHistory::note_error(const SqlError& error, const LogField& whose) {
   if (!error.source.empty() && (kind == "08" || kind == "HV")) ++totals_.failures_by_source[error.source];
   lock.unlock();
   if (!contains(operational_error_classes, kind)) return;
-  write_log(LogLevel::warning, fmt::format("{} {}", error.state.code(), error.message), {whose});
+  write_log(LogLevel::warning, "request failed", {whose, {"sqlstate", error.state.code()}, {"error", error.message}});
 }
 
-TrackedQuery::TrackedQuery(QueryHistory& history, Origin origin, std::shared_ptr<const std::string> sql,
-                           Cancellation cancellation)
+TrackedQuery::TrackedQuery(QueryHistory& history, Origin origin, StatementText sql, Cancellation cancellation)
     : history_(history), origin_(std::move(origin)), sql_(std::move(sql)), cancellation_(std::move(cancellation)) {
   std::scoped_lock lock(history_.mutex_);
   id_ = ++history_.last_id_;
@@ -74,7 +74,7 @@ TrackedQuery::TrackedQuery(QueryHistory& history, Origin origin, std::shared_ptr
 
 TrackedQuery::~TrackedQuery() {
   try {
-    end(QueryState::closed, nullptr);
+    end(is_cancelled_ ? QueryState::cancelled : QueryState::closed, nullptr);
   } catch (const std::exception&) {
     return;  // There was no memory for its line in the log.
   }
@@ -92,12 +92,14 @@ QueryProgress TrackedQuery::progress() const {
 void TrackedQuery::describe(QueryInfo& info) const {
   info.progress = whole_progress();
   info.state = state_;
+  // Its sources have stopped, though its client has yet to find out.
+  if (info.state == QueryState::paused && is_cancelled_) info.state = QueryState::cancelled;
   info.began = began_;
   info.session = origin_.session;
   info.user = origin_.login.user;
   info.client = origin_.login.client;
   assign_abridged(info.application, origin_.application);
-  assign_abridged(info.sql, *sql_);
+  assign_abridged(info.sql, sql_.text);
   info.goes_past_grants = goes_past_grants_;
 }
 
@@ -161,7 +163,7 @@ void TrackedQuery::log(const QueryProgress& progress, const SqlError* error) con
                                {"source_bytes", progress.source_bytes}};
   if (planned_) fields.push_back({"tables", planned_->tables});
   if (error != nullptr) fields.insert(fields.end(), {{"sqlstate", error->state.code()}, {"error", error->message}});
-  fields.push_back({"sql", *sql_});
+  fields.push_back({"sql", sql_.text});
   if (config.audits) write_log_always(LogLevel::info, "audit", fields);
   if (is_slow) write_log_always(LogLevel::warning, "slow query", fields);
 }

@@ -9,6 +9,7 @@
 #include "core/types/datetime.h"
 #include "server/access/users.h"
 #include "server/monitor/log.h"
+#include "sql/statement.h"
 
 namespace tufa {
 
@@ -95,7 +96,7 @@ class TrackedQuery {
     std::string application;
   };
 
-  TrackedQuery(QueryHistory& history, Origin origin, std::shared_ptr<const std::string> sql, Cancellation cancellation);
+  TrackedQuery(QueryHistory& history, Origin origin, StatementText sql, Cancellation cancellation);
   TrackedQuery(const TrackedQuery&) = delete;
   TrackedQuery& operator=(const TrackedQuery&) = delete;
   ~TrackedQuery();
@@ -128,7 +129,7 @@ class TrackedQuery {
 
   QueryHistory& history_;
   const Origin origin_;
-  const std::shared_ptr<const std::string> sql_;
+  const StatementText sql_;
   const Cancellation cancellation_;
   const TimestampTz began_ = current_instant();
   const Cancellation::Clock::time_point start_ = Cancellation::Clock::now();
@@ -137,6 +138,7 @@ class TrackedQuery {
   std::atomic<QueryState> state_ = QueryState::planning;
   std::atomic<uint64_t> rows_ = 0;
   std::atomic<bool> goes_past_grants_ = false;
+  mutable std::atomic<bool> is_cancelled_ = false;  // By its id.
   std::optional<Planned> planned_;
 };
 

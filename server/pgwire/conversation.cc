@@ -169,13 +169,14 @@ void Conversation::handle(char type, BigEndianReader body) {
   } else if (contains(answered_with_ready, type)) {
     if (state_ == State::skipping_to_sync && type != 'S') return;
     queries_->answer(type, body, cancellation_);
-    become_ready();
+    if (!queries_->is_shut_out()) become_ready();
   } else if (contains(extended, type)) {
     if (state_ == State::ready && !queries_->answer(type, body, cancellation_)) state_ = State::skipping_to_sync;
     if (type == 'H') out_.flush();
   } else if (!contains(of_copy_in, type)) {
     throw SqlError(sqlstate::protocol_violation, "invalid frontend message type {}", static_cast<int>(type));
   }
+  if (queries_->is_shut_out()) state_ = State::closed;
 }
 
 void Conversation::become_ready() {

@@ -77,11 +77,11 @@ bool Queries::answer(char type, BigEndianReader body, const Cancellation& cancel
     dispatch(type, body);
     return true;
   } catch (const std::exception&) {
-    if (current_error().state == sqlstate::invalid_authorization) throw;  // It ends the connection.
     const SqlError error = session_.report_error(sql_);
     send_notices();
     session_.transaction().fail();
-    out_.error("ERROR", error, sql_.empty() ? 0 : position_in(sql_, error));
+    is_shut_out_ = error.state == sqlstate::invalid_authorization;
+    out_.error(is_shut_out_ ? "FATAL" : "ERROR", error, sql_.empty() ? 0 : position_in(sql_, error));
     return false;
   }
 }

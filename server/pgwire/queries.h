@@ -14,6 +14,8 @@ class Queries {
   /// For Query, Parse, Bind, Describe, Execute, Close, Flush and Sync. Returns false if it has sent an error.
   bool answer(char type, BigEndianReader body, const Cancellation& cancellation);
   void send_notices();
+  /// Whether its last error said that the user is no longer admitted, so that the connection must end.
+  bool is_shut_out() const { return is_shut_out_; }
 
  private:
   void dispatch(char type, BigEndianReader& body);
@@ -33,6 +35,7 @@ class Queries {
   Session& session_;
   MessageWriter& out_;
   Cancellation cancellation_;
+  bool is_shut_out_ = false;
   std::string_view sql_;               // The text that an error points into,
   std::shared_ptr<Prepared> in_hand_;  // and its owner, unless that is the message.
   /// A portal is described as late as can be. If Execute comes next, the description is then that of the very rows,
