@@ -90,8 +90,8 @@ def stock(postgres):
         "CREATE VIEW endless AS SELECT generate_series(1, 2000000000) AS n",
         "ANALYZE",
     )
-    busy = """SELECT pid FROM pg_stat_activity
-              WHERE datname = current_database() AND state = 'active' AND application_name = 'tufa' AND query ~ 'slow|endless'"""
+    busy = """SELECT pid FROM pg_stat_activity WHERE datname = current_database()
+              AND state = 'active' AND application_name = 'tufa' AND query ~ 'slow|endless'"""
     database.await_busy = lambda: wait_for("the source to start", lambda: database.run(busy), 20)
     database.await_idle = lambda: wait_for("the source to stop", lambda: not database.run(busy), 20)
     return database
