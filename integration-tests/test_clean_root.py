@@ -82,15 +82,15 @@ def test_dockerfile(image, config):
 def test_package(new_root, image, config):
     """The docs' commands, but with the package that another root has built, so that this one has no compiler."""
     root, built = new_root(), image[0]["build"].path / "src/build"
-    (root.path / "build").mkdir()
+    (root.path / "srv/build").mkdir()
     (package,) = built.glob("*.deb")
-    shutil.copy(package, root.path / "build")
+    shutil.copy(package, root.path / "srv/build")
     root.add_script(
         "usr/local/bin/sudo", 'user=root; [ "$1" = -u ] && user=$2 && shift 2; exec runuser -u $user -- "$@"'
     )
-    root.add_script("dev", 'test "$*" = package')
+    root.add_script("srv/dev", 'test "$*" = package')
     install, start = samples.marked("sudo ")
-    root.run(install.replace("install", "install --no-install-recommends"))
+    root.run(install.replace("install", "install --no-install-recommends"), "/srv")
     root.run("tufa check --config /etc/tufa/tufa.toml", user="tufa")
     root.run("! test -r /etc/tufa/tufa.toml", user="nobody")
     assert "Tokyo" in root.run("tufa query \"SET TIME ZONE 'Asia/Tokyo'; SHOW TimeZone\"")
@@ -109,7 +109,7 @@ def test_package(new_root, image, config):
     assert root.run("systemd-analyze verify tufa.service 2>&1; systemctl is-enabled tufa") == "enabled\n"
     root.run("systemd-analyze security --offline=true --threshold=20 /lib/systemd/system/tufa.service")
 
-    root.run("dpkg -i build/*.deb")
+    root.run("dpkg -i /srv/build/*.deb")
     assert (root.path / "etc/tufa/tufa.toml").read_text() == config[0]
     root.run("apt-get purge -y tufa")
     assert root.run("find /etc /usr -name 'tufa*'") == ""
