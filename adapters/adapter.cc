@@ -24,17 +24,22 @@ void Connection::check_versions(std::span<const TablePtr> tables) {
   }
 }
 
+ListedTable listed(const Table& table) {
+  ListedTable entry{.name = table.name, .rows = table.rows};
+  for (const TableColumn& column : table.columns) {
+    if (!column.is_hidden) entry.columns.push_back({column.name, column.type, column.nullable});
+  }
+  auto key_at = [&](size_t position) { return ListedIndex::Key{table.columns[position].name}; };
+  if (!table.primary_key.empty())
+    entry.indexes.push_back({"", ListedIndex::Kind::primary_key, map_to_vector(table.primary_key, key_at)});
+  return entry;
+}
+
 Listing Connection::list() {
   return map_to_vector(table_names(""), [&](const std::string& name) {
     Table table{.name = name};
     describe(table);
-    ListedTable listed{.name = name, .rows = table.rows};
-    for (const TableColumn& column : table.columns)
-      listed.columns.push_back({column.name, column.type, column.nullable});
-    auto key_at = [&](size_t position) { return ListedIndex::Key{table.columns[position].name}; };
-    if (!table.primary_key.empty())
-      listed.indexes.push_back({"", ListedIndex::Kind::primary_key, map_to_vector(table.primary_key, key_at)});
-    return listed;
+    return listed(table);
   });
 }
 

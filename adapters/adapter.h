@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "adapters/listing.h"
+#include "adapters/option.h"
 #include "conventions/source_convention.h"
 
 // What a kind of source has to provide. Only a schema and a scan are compulsory.
@@ -27,8 +28,8 @@ struct SourceConfig {
   std::string url;
   size_t max_connections = 8;
   std::chrono::milliseconds catalog_ttl = std::chrono::minutes(1);
-  std::map<std::string, std::string> options;  // The keys that only this adapter has.
-  std::filesystem::path base_directory;        // Where relative paths start.
+  Option options;                        // The keys that only this adapter has.
+  std::filesystem::path base_directory;  // Where relative paths start.
   bool compares_text_natively = false;
   std::filesystem::path password_file;
   size_t max_waiting = 1000;  // Queries, for a connection.
@@ -40,6 +41,9 @@ struct Wire {
   size_t bytes = 0;  // Of rows, as the protocol frames them.
   size_t round_trips = 0;
 };
+
+/// With its columns and its primary key.
+ListedTable listed(const Table& table);
 
 /// One thread uses a connection at a time, and its calls may block. After any of them throws it is closed.
 ///
@@ -110,7 +114,7 @@ struct AdapterKind {
   std::string description;
   std::vector<std::string> url_schemes;
   std::vector<std::string> options;
-  /// Throws if the URL is malformed, without quoting it: it may hold a password.
+  /// Throws if the URL or an option is malformed, without quoting the URL: it may hold a password.
   std::function<std::unique_ptr<Adapter>(const SourceConfig&)> make;
   std::map<std::string, const Dialect*> dialects;  // By the names that `tufa translate` takes.
   std::string advice;                              // What `tufa check` says to look at, if it cannot connect.

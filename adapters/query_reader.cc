@@ -29,8 +29,7 @@ class ChannelStream final : public Stream {
 StreamPtr QueryReader::read(const Converter& converter, ReadRequest request, LateStatements late) {
   std::shared_ptr<ReadChannel>& channel = channels_[request.tables[0]->source];
   if (channel == nullptr)
-    channel =
-        std::make_shared<ReadChannel>(memory_, cancellation_, fmt::format("/* tufa query {} */ ", query_id_), meter_);
+    channel = std::make_shared<ReadChannel>(memory_, cancellation_, fmt::format("tufa query {}", query_id_), meter_);
   const size_t number = channel->add(std::move(request), late != nullptr);
   reads_.push_back({&converter, channel.get(), number});
   return std::make_unique<ChannelStream>(*channel, number, std::move(late));

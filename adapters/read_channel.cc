@@ -11,7 +11,7 @@ constexpr std::chrono::milliseconds pause(200);  // A query that takes no rows f
 }  // namespace
 
 size_t ReadChannel::add(ReadRequest request, bool is_held_back) {
-  request.comment = comment_;
+  request.label = label_;
   reads_.emplace_back(std::move(request), is_held_back, driver_memory_.pool());
   return reads_.size() - 1;
 }
@@ -73,8 +73,8 @@ void ReadChannel::abandon(size_t number) {
 void ReadChannel::report(size_t number, Remarks& remarks) {
   std::scoped_lock lock(mutex_);
   const Read& read = reads_[number];
-  for (const std::string& sql : std::span(read.statements).first(read.request.sql.empty() ? 0 : read.sent))
-    remarks.statements.push_back(sql);
+  for (const std::string& text : std::span(read.statements).first(read.request.statement.empty() ? 0 : read.sent))
+    remarks.statements.push_back(text);
   (remarks.traffic ? *remarks.traffic : remarks.traffic.emplace()) += read.traffic;
 }
 
@@ -120,7 +120,7 @@ ReadChannel::Read* ReadChannel::choose_next(const Lease& lease) {
 
 void ReadChannel::run(Read& read, Lease& lease, bool begins_snapshot) {
   std::unique_lock lock(mutex_);
-  if (const std::string& sql = read.statements[read.sent++]; !sql.empty()) read.request.sql = sql;
+  if (const std::string& text = read.statements[read.sent++]; !text.empty()) read.request.statement = text;
   lock.unlock();
   StreamPtr stream;
   std::optional<Batch> batch;

@@ -14,10 +14,10 @@ namespace tufa {
 /// can spill, only to make way: for a later read that the query waits for, or for another query while this one pauses.
 class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
  public:
-  /// Each statement starts with `comment`. `meter` is the query's.
-  ReadChannel(std::shared_ptr<MemoryPool> memory, Cancellation cancellation, std::string comment,
+  /// `label` and `meter` are the query's.
+  ReadChannel(std::shared_ptr<MemoryPool> memory, Cancellation cancellation, std::string label,
               std::shared_ptr<Meter> meter)
-      : comment_(std::move(comment)),
+      : label_(std::move(label)),
         meter_(std::move(meter)),
         cancellation_(std::move(cancellation)),
         driver_memory_(std::move(memory), "a driver's buffers") {}
@@ -45,7 +45,7 @@ class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
     Read(ReadRequest request, bool is_held_back, const std::shared_ptr<MemoryPool>& memory)
         : request(std::move(request)),
           is_held_back(is_held_back),
-          statements{this->request.sql},
+          statements{this->request.statement},
           queue(memory, "rows read from a source") {}
 
     ReadRequest request;
@@ -68,7 +68,7 @@ class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
   /// Queues a batch, or the end of a statement, and waits for room. Returns whether to read on.
   bool deliver(Read& read, std::optional<Batch> batch, const Traffic& since_last, const Lease& lease);
 
-  const std::string comment_;
+  const std::string label_;
   const std::shared_ptr<Meter> meter_;
   const Cancellation cancellation_;
   std::mutex mutex_;

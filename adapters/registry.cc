@@ -2,12 +2,16 @@
 
 namespace tufa {
 
+AdapterKind cassandra_adapter();
+AdapterKind files_adapter();
 AdapterKind mysql_adapter();
+AdapterKind opensearch_adapter();
 AdapterKind postgres_adapter();
 AdapterKind sqlite_adapter();
 
 const std::vector<AdapterKind>& builtin_adapters() {
-  static const std::vector<AdapterKind> kinds{mysql_adapter(), postgres_adapter(), sqlite_adapter()};
+  static const std::vector<AdapterKind> kinds{cassandra_adapter(),  files_adapter(),    mysql_adapter(),
+                                              opensearch_adapter(), postgres_adapter(), sqlite_adapter()};
   return kinds;
 }
 

@@ -1,6 +1,6 @@
 tufa_library(conventions
   SOURCES
-    source_convention.cc table_access.cc
+    constant_condition.cc source_convention.cc table_access.cc table_convention.cc
     enumerable/aggregates.cc enumerable/converter.cc enumerable/dense_keys.cc enumerable/enumerable.cc
     enumerable/evaluator.cc enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc
     enumerable/hash_grouping.cc enumerable/hash_join_stream.cc enumerable/hash_parts.cc enumerable/join_streams.cc

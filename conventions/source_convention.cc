@@ -24,6 +24,8 @@ Cost cost_of_work(Rel rel, double input_rows, double rows) {
 
 }  // namespace
 
+std::string ReadRequest::labelled_statement() const { return fmt::format("/* {} */ {}", label, statement); }
+
 SourceConvention::SourceConvention(std::string_view kind, std::string source)
     : Convention(fmt::format("{}({})", kind, source)), source_(std::move(source)) {}
 
@@ -146,8 +148,9 @@ Cost SourceConvention::cost(Rel rel, double rows, Metadata& metadata) const {
 
 std::string SourceConvention::handover(Rel converter, const Columns& columns) const {
   const Converter& fetch = *converter.as<Converter>();
-  std::string sql = request(fetch, columns).sql;
-  return sql.empty() ? "Columns: " + columns.names(fetch.fetched.list()) : "SQL: " + sql;
+  const std::string statement = request(fetch, columns).statement;
+  return statement.empty() ? "Columns: " + columns.names(fetch.fetched.list())
+                           : fmt::format("{}: {}", language(), statement);
 }
 
 }  // namespace tufa

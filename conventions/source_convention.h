@@ -71,14 +71,18 @@ struct ShipmentFailed : std::exception {
 
 /// What a source is asked for. It owns all that it points to, since a read may outlive its query.
 struct ReadRequest {
+  /// The statement, after the label as a comment.
+  std::string labelled_statement() const;
+
   std::vector<TablePtr> tables;     // One, unless the source is sent a join.
   std::vector<ColumnInfo> columns;  // May be empty, when only the number of rows matters.
-  std::string sql;                  // Empty for a source that only scans.
+  std::string statement;            // In the source's language. Empty for a source that only scans.
+  std::any native;                  // What else its convention has to tell its connection.
   bool regroups = false;            // The columns of tables come as expressions, whose types may be wider.
-  std::string comment;              // To go before the SQL.
+  std::string label;                // Names the query, for the source's own logs.
   std::vector<Value> arguments;     // For $1, $2 and so on.
   double expected_rows = 0;
-  /// Not zero for a short statement that is run again and again. It stands for the SQL and the tables' versions.
+  /// Not zero for a short statement that is run again and again. It stands for the text and the tables' versions.
   uint64_t habit = 0;
 };
 
@@ -94,6 +98,8 @@ class SourceConvention : public Convention {
   virtual Rules pushdown_rules() const { return {}; }
   /// The kinds of work that the source takes on, such as "filter".
   virtual std::vector<std::string> capabilities() const { return {"scan"}; }
+  /// What its statements are written in, for plans.
+  virtual std::string_view language() const { return "SQL"; }
   virtual ReadRequest request(const Converter& converter, const Columns& columns) const;
   /// For a converter with key filters or shipments: the statements that, one after another, give its rows.
   virtual std::vector<std::string> statements(const Converter& /*converter*/, const Columns& /*columns*/,

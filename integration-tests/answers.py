@@ -74,7 +74,10 @@ class Federation:
     def add_table(self, source, name, columns, data, oracle_columns=None):
         self.sources[source].run(f"CREATE TABLE {name} ({columns})")
         self.sources[source].insert(name, data)
-        self.oracle.run(f"CREATE TABLE {source}.{name} ({oracle_columns or columns})")
+        self.tell_oracle(source, name, oracle_columns or columns, data)
+
+    def tell_oracle(self, source, name, columns, data):
+        self.oracle.run(f"CREATE TABLE {source}.{name} ({columns})")
         self.oracle.insert(f"{source}.{name}", data)
 
     def rows(self, sql):
@@ -82,6 +85,10 @@ class Federation:
 
     def plan(self, sql):
         return "\n".join(line for (line,) in self.rows(f"EXPLAIN {sql}"))
+
+    def sent(self, sql):
+        """The statements that a run of it sends to sources."""
+        return re.findall(r"^ *(?:SQL|CQL|Search): (.*)", self.plan(f"ANALYZE {sql}"), re.M)
 
     def check(self, sql, may_skip_errors=False):
         """Returns the answer, which must be Postgres's with pushdown on and off."""

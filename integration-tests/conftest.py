@@ -4,17 +4,22 @@ import itertools
 import pytest
 
 import client_sample
+import jvm_servers
+import samples
 import servers
 from answers import Federation
 from calls import generate_api
 from certificates import Authority
 from gateway import run_gateway, wait_for
 
-collect_ignore = ["test_clean_root.py"]  # It runs only when it is named.
+# These run only when they are named.
+collect_ignore = ["test_cassandra.py", "test_clean_root.py", "test_five_sources.py", "test_opensearch.py"]
+pytest.register_assert_rewrite("contract")
 
 
 def pytest_addoption(parser):
     parser.addoption("--mysqld", help="a MySQL 8 server to test with, in place of MariaDB")
+    parser.addoption("--opensearch", default="3.5", help="the version of OpenSearch to fetch and test with")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -43,25 +48,51 @@ numbers = itertools.count()
 
 
 @pytest.fixture(scope="module")
-def federation(postgres, mysql, tmp_path_factory):
-    """Empty sources my, pg and lite, a gateway in front of them, and a plain Postgres with schemas of those names."""
+def federate(postgres):
+    """Puts a gateway in front of some sources, and makes a plain Postgres with schemas of their names."""
+    with contextlib.ExitStack() as stack:
+
+        def start(sources, views=None, **more_keys):
+            oracle = postgres.create_database(f"oracle{next(numbers)}")
+            oracle.run(
+                *(f"CREATE SCHEMA {source}" for source in sources),
+                f"ALTER DATABASE {oracle.name} SET search_path = {', '.join(sources)}",
+            )
+            config = {name: {"url": source.url, **more_keys.get(name, {})} for name, source in sources.items()}
+            gateway = stack.enter_context(run_gateway(config, views))
+            return stack.enter_context(contextlib.closing(Federation(gateway, sources, oracle)))
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def federation(federate, postgres, mysql, tmp_path_factory):
+    """With the empty sources my, pg and lite."""
     name = f"db{next(numbers)}"
-    sources = {
-        "my": mysql.create_database(name),
-        "pg": postgres.create_database(name),
-        "lite": servers.Sqlite(tmp_path_factory.mktemp(name) / "lite.db"),
-    }
-    sources["lite"].run("PRAGMA journal_mode = WAL")
-    oracle = postgres.create_database(f"{name}_oracle")
-    oracle.run(
-        *(f"CREATE SCHEMA {source}" for source in sources),
-        f"ALTER DATABASE {oracle.name} SET search_path = my, pg, lite",
-    )
-    with (
-        run_gateway({source: {"url": database.url} for source, database in sources.items()}) as gateway,
-        contextlib.closing(Federation(gateway, sources, oracle)) as federation,
-    ):
-        yield federation
+    lite = servers.Sqlite(tmp_path_factory.mktemp(name) / "lite.db")
+    lite.run("PRAGMA journal_mode = WAL")
+    return federate({"my": mysql.create_database(name), "pg": postgres.create_database(name), "lite": lite})
+
+
+@pytest.fixture(scope="session")
+def cassandra(tmp_path_factory):
+    authority = Authority(tmp_path_factory.mktemp("cassandra"))
+    with jvm_servers.run_cassandra(*authority.issue("localhost")) as server:
+        server.authority = authority
+        yield server
+
+
+@pytest.fixture(scope="session")
+def opensearch(pytestconfig):
+    with jvm_servers.run_opensearch(pytestconfig.option.opensearch) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def hosts(mysql, pytestconfig):
+    """Servers for the hosts that the docs and the deployment files name."""
+    with samples.run_shop_and_crm(pytestconfig.option.mysqld) as addresses:
+        yield addresses
 
 
 @pytest.fixture(scope="session")

@@ -17,12 +17,6 @@ DEPLOY = ROOT / "deploy"
 QUERY = (ROOT / "examples/query.sql").read_text()
 
 
-@pytest.fixture(scope="module")
-def hosts(mysql, pytestconfig):
-    with samples.run_shop_and_crm(pytestconfig.option.mysqld) as addresses:
-        yield addresses
-
-
 def serve(folder, config, hosts, **options):
     (folder / "tufa.toml").write_text(re.sub(r"0\.0\.0\.0:\d+", "127.0.0.1:0", samples.replaced(config, hosts)))
     return serving([TUFA, "serve", "--config", folder / "tufa.toml"], folder / "log", **options)

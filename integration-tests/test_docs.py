@@ -57,12 +57,6 @@ class Desk:
         subprocess.run(["bash", "-ec", self.local(line)], check=True, **options)
 
 
-@pytest.fixture(scope="module")
-def hosts(mysql, pytestconfig):
-    with samples.run_shop_and_crm(pytestconfig.option.mysqld) as addresses:
-        yield addresses
-
-
 @pytest.fixture
 def desk(hosts, tmp_path):
     with contextlib.ExitStack() as stack:

@@ -119,8 +119,9 @@ class Explainer {
 
   std::vector<std::string> notes_on(const Step& step) const {
     const Remarks remarks = remarks_on(step);
-    std::vector<std::string> notes =
-        map_to_vector(remarks.statements, [](const std::string& sql) { return "SQL: " + abridged(sql); });
+    std::vector<std::string> notes = map_to_vector(remarks.statements, [&](const std::string& statement) {
+      return fmt::format("{}: {}", remarks.language, abridged(statement));
+    });
     if (std::optional<std::string> sent = notes.empty() ? handover_of(step.rel) : std::nullopt) notes.push_back(*sent);
     if (remarks.traffic)
       notes.push_back(fmt::format("Read: estimated_rows={:.0f} {}", step.estimate.rows, text_of(*remarks.traffic)));

@@ -32,6 +32,7 @@ struct Remarks {
   std::vector<size_t> translations;     // The rows of its dialect's table that a converter uses, from 1.
   std::vector<std::string> statements;  // Those that a converter has sent.
   std::optional<Traffic> traffic;       // Theirs.
+  std::string_view language;            // And what they are written in.
 };
 
 struct Commentary {

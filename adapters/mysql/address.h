@@ -1,19 +1,16 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+#include "adapters/url.h"
 
 namespace tufa::mysql {
 
 struct Address {
   /// From mysql://user:password@host:port/database?option=value&... Throws if it is malformed.
-  static Address parse(std::string_view url);
+  static Address parse(std::string_view text);
 
   std::string user;
   std::string password;
-  std::string host = "127.0.0.1";
-  int port = 3306;
+  Host host;
   std::string socket;
   std::string database;
 

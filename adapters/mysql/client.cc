@@ -37,8 +37,8 @@ std::unique_ptr<sql::Connection> open_connection(const Server& server) {
   const Address& address = server.address;
   static sql::Driver* const driver = sql::mysql::get_driver_instance();
   sql::ConnectOptionsMap options;
-  options["hostName"] = sql::SQLString(address.socket.empty() ? fmt::format("tcp://{}:{}", address.host, address.port)
-                                                              : "unix://" + address.socket);
+  options["hostName"] =
+      sql::SQLString(address.socket.empty() ? "tcp://" + address.host.to_string() : "unix://" + address.socket);
   options["userName"] = sql::SQLString(address.user);
   options["password"] = sql::SQLString(server.config.password().value_or(address.password));
   options["schema"] = sql::SQLString(address.database);

@@ -47,7 +47,7 @@ class Rows final : public RowStream {
       : RowStream(request), client_(client), statement_(client.handle().createStatement()) {
     statement_->setResultSetType(sql::ResultSet::TYPE_FORWARD_ONLY);
     ++client.wire().round_trips;
-    result_.reset(statement_->executeQuery(request.comment + request.sql));
+    result_.reset(statement_->executeQuery(request.labelled_statement()));
   }
   Rows(const Rows&) = delete;
   Rows& operator=(const Rows&) = delete;
@@ -103,7 +103,7 @@ class Rows final : public RowStream {
 bool needs_distrust(const ReadRequest& request) {
   const bool is_all_innodb =
       std::ranges::all_of(request.tables, [](const TablePtr& table) { return native(table->columns[0]).is_of_innodb; });
-  auto mentions = [&](std::string_view word) { return request.sql.find(word) != std::string::npos; };
+  auto mentions = [&](std::string_view word) { return request.statement.find(word) != std::string::npos; };
   return !is_all_innodb && (mentions("BINARY") || mentions("COLLATE") || mentions("LENGTH"));
 }
 

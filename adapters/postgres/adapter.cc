@@ -86,7 +86,7 @@ class PostgresAdapter final : public Adapter {
  public:
   explicit PostgresAdapter(const SourceConfig& config)
       : config_(config),
-        schema_(config.options.contains("schema") ? config.options.at("schema") : "public"),
+        schema_(config.options.find("schema") != nullptr ? config.options.find("schema")->text() : "public"),
         for_utf8_("Postgres", config.name, dialect(true)),
         for_other_encodings_("Postgres", config.name, dialect(false)) {
     const std::shared_ptr<PQconninfoOption> options(PQconninfoParse(config.url.c_str(), nullptr), PQconninfoFree);

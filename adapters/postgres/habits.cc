@@ -117,7 +117,7 @@ class HabitRows final : public ResultRows {
 void Habits::learn(const Client& client, const ReadRequest& request, const std::vector<TablePtr>& tables) {
   constexpr size_t most_habits = 64;
   constexpr size_t longest_sql = 4 << 10;
-  if (client.is_pooled() || request.sql.size() > longest_sql || known_.contains(request.habit)) return;
+  if (client.is_pooled() || request.statement.size() > longest_sql || known_.contains(request.habit)) return;
   if (known_.size() == most_habits) {
     const Habit oldest = std::move(known_.extract(known_.begin()).mapped());
     client.execute(fmt::format("DEALLOCATE {}; DEALLOCATE {}", oldest.statement, oldest.witness).c_str());
@@ -128,7 +128,7 @@ void Habits::learn(const Client& client, const ReadRequest& request, const std::
   };
   client.prepare(habit.witness, fmt::format("/* tufa */ WITH named AS ({}) SELECT 'now'::pg_catalog.timestamptz",
                                             join(tables, " UNION ALL ", name_of)));
-  client.prepare(habit.statement, "/* tufa */ " + request.sql, Arguments(request).types);
+  client.prepare(habit.statement, "/* tufa */ " + request.statement, Arguments(request).types);
   ++client.wire().round_trips;
   const Result testimony(
       PQexecPrepared(client.handle(), habit.witness.c_str(), 0, nullptr, nullptr, nullptr, binary_results));

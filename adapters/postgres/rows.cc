@@ -14,8 +14,8 @@ class CopiedRows final : public BinaryRows {
   CopiedRows(const Client& client, const ReadRequest& request)
       : BinaryRows(client, request), has_own_transaction_(client.begin_if_pooled()) {
     const std::string sql =
-        fmt::format("{0}SELECT * FROM ({1}) AS described WHERE false; COPY ({1}) TO STDOUT (FORMAT binary)",
-                    request.comment, request.sql);
+        fmt::format("/* {0} */ SELECT * FROM ({1}) AS described WHERE false; COPY ({1}) TO STDOUT (FORMAT binary)",
+                    request.label, request.statement);
     ++client.wire().round_trips;
     if (PQsendQuery(client.handle(), sql.c_str()) == 0) throw client.error();
   }
@@ -112,7 +112,7 @@ void BinaryRows::check_types(const PGresult* description) const {
 void ResultRows::send() {
   has_own_transaction_ = client_.begin_if_pooled();
   const Arguments arguments(request());
-  const std::string sql = request().comment + request().sql;
+  const std::string sql = request().labelled_statement();
   ++client_.wire().round_trips;
   if (PQsendQueryParams(client_.handle(), sql.c_str(), arguments.count, arguments.types.data(), arguments.values.data(),
                         nullptr, nullptr, binary_results) == 0 ||
@@ -150,7 +150,7 @@ void ResultRows::append(size_t column, Vector& out) {
 StreamPtr read_rows(const Client& client, const ReadRequest& request) {
   constexpr double many_rows = 5000;
   constexpr size_t longest_copied_sql = 16 << 10;
-  if (request.expected_rows >= many_rows && request.arguments.empty() && request.sql.size() <= longest_copied_sql)
+  if (request.expected_rows >= many_rows && request.arguments.empty() && request.statement.size() <= longest_copied_sql)
     return std::make_unique<CopiedRows>(client, request);
   auto rows = std::make_unique<ResultRows>(client, request);
   rows->send();

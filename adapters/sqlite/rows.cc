@@ -10,7 +10,7 @@ namespace {
 class Rows final : public RowStream {
  public:
   Rows(const Database& database, const ReadRequest& request)
-      : RowStream(request), database_(database), statement_(database.prepare(request.comment + request.sql)) {}
+      : RowStream(request), database_(database), statement_(database.prepare(request.labelled_statement())) {}
 
  private:
   bool advance() override {

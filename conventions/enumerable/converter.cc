@@ -40,7 +40,7 @@ class ConverterStream final : public Stream {
     ReadRequest request = source_.request(converter_, execution_.columns);
     request.expected_rows = execution_.expected_rows.at(&converter_);
     SourceReader::LateStatements late;
-    if (execution_.defers_reads) late = [sql = request.sql] { return std::vector{sql}; };
+    if (execution_.defers_reads) late = [text = request.statement] { return std::vector{text}; };
     if (has_cargo(converter_))
       late = [this] {
         load_shipments();  // Another shipment may need these rows before their turn.

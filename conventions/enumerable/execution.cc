@@ -106,10 +106,10 @@ void find_repeated_reads(Execution& execution, const Reads& reads) {
     std::map<std::pair<std::string, std::vector<std::pair<TypeId, const TableColumn*>>>, const Converter*> first_to_ask;
     for (const Converter* converter : of_source) {
       const ReadRequest request = source_convention(*source).request(*converter, execution.columns);
-      if (request.sql.empty() && request.columns.empty()) continue;  // Nothing here tells its table.
+      if (request.statement.empty() && request.columns.empty()) continue;  // Nothing here tells its table.
       auto columns = map_to_vector(request.columns,
                                    [](const ColumnInfo& column) { return std::pair(column.type.id, column.origin); });
-      const auto [first, is_new] = first_to_ask.try_emplace({request.sql, std::move(columns)}, converter);
+      const auto [first, is_new] = first_to_ask.try_emplace({request.statement, std::move(columns)}, converter);
       if (is_new) continue;
       const auto rows =
           execution.repeated_reads.try_emplace(first->second, std::make_shared<std::weak_ptr<Spool>>()).first->second;

@@ -157,7 +157,7 @@ std::optional<Rel> SqlConvention::pass_down(Match& match, Rel physical) const {
 ReadRequest SqlConvention::request(const Converter& converter, const Columns& columns) const {
   const Translator translator = this->translator(columns, converter.is_in_utc);
   ReadRequest request = SourceConvention::request(converter, columns);
-  request.sql = write_sql(translator, converter.input, converter.fetched.list());
+  request.statement = write_sql(translator, converter.input, converter.fetched.list());
   request.regroups = regroups(converter.input);
   for (ColumnInfo& column : request.columns) {
     if (column.home != this) column.origin = nullptr;

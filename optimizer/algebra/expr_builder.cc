@@ -6,6 +6,7 @@
 #include "core/keys.h"
 #include "core/lists.h"
 #include "core/polling.h"
+#include "optimizer/algebra/table.h"
 
 namespace tufa {
 namespace {
@@ -165,7 +166,16 @@ Expr ExprBuilder::call(const Function& function, Type type, std::vector<Expr> ar
 
 const Function& ExprBuilder::resolve(std::string_view name, std::vector<Expr>& args) {
   std::vector<TypeId> types = map_to_vector(args, [](Expr arg) { return arg.type().id; });
-  const auto [function, parameters] = resolve_call(functions_, name, types);
+  const auto [function, parameters] = [&] {
+    try {
+      return resolve_call(functions_, name, types);
+    } catch (SqlError& error) {
+      for (const ColumnId column : columns_of(args).list()) {
+        if (columns_[column].origin != nullptr && error.detail.empty()) error.detail = columns_[column].origin->remark;
+      }
+      throw;
+    }
+  }();
   while (args.size() < parameters.size()) {
     const std::optional<std::string>& literal =
         function.defaults.end()[std::ssize(args) - std::ssize(parameters)].literal;

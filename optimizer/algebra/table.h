@@ -33,6 +33,7 @@ struct TableColumn {
   std::any native;  // What only the adapter understands, such as the source's own type and collation.
   Distribution distribution;
   bool is_hidden = false;  // * leaves it out.
+  std::string remark;      // Why it has this type, if that may be a surprise. A sentence, for errors.
 };
 
 struct Index {
@@ -57,6 +58,7 @@ struct Table {
   std::optional<size_t> max_statement_bytes;  // That its source takes.
   bool compares_text_natively = false;
   std::string version;  // As `Connection::versions` gave it.
+  std::any native;      // What only the adapter understands.
 };
 
 using TablePtr = std::shared_ptr<const Table>;

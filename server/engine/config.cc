@@ -76,8 +76,8 @@ SourceConfig read_source(const Entry& table, SourceConfig source, std::span<cons
   source.url = url->text();
   url->check([&] { check_url(source, kinds); });
 
-  const std::vector<std::string>& options = adapter_named(source.adapter, kinds).options;
-  append_all(keys, options);
+  const AdapterKind& kind = adapter_named(source.adapter, kinds);
+  append_all(keys, kind.options);
   table.allow_only(keys);
   constexpr int most_connections = 10'000;
   for (const Entry& entry : table.children()) {
@@ -90,8 +90,9 @@ SourceConfig read_source(const Entry& table, SourceConfig source, std::span<cons
       entry.check([&] { source.password(); });
     }
     if (entry.name() == "text_comparison") source.compares_text_natively = entry.choice({"bytes", "native"}) == 1;
-    if (contains(options, entry.name())) source.options[entry.name()] = entry.text();
+    if (contains(kind.options, entry.name())) source.options.children.push_back(entry.as_option());
   }
+  kind.make(source);  // It checks its options.
   return source;
 }
 

@@ -101,6 +101,23 @@ class Entry {
                          [&](const toml::node& item) { return Entry(item, name_, path_, *file_).text(); });
   }
 
+  Option as_option() const {
+    Option option{.name = name_, .place = place()};
+    if (is_table()) {
+      option.children = map_to_vector(children(), &Entry::as_option);
+    } else if (is_list()) {
+      option.kind = Option::Kind::list;
+      for (const toml::node& item : *node_->as_array())
+        option.children.push_back(Entry(item, name_, path_, *file_).as_option());
+    } else {
+      option.kind = node_->is_string() ? Option::Kind::text : Option::Kind::bare;
+      if (node_->is_string()) option.value = text();
+      if (node_->is_integer()) option.value = std::to_string(node_->as_integer()->get());
+      if (node_->is_boolean()) option.value = flag() ? "true" : "false";
+    }
+    return option;
+  }
+
   template <class T>
   T or_fail(std::optional<T> value, std::string_view expected) const {
     if (!value) fail(bad("must be {}", expected));
@@ -108,7 +125,7 @@ class Entry {
   }
 
   [[noreturn]] void fail(SqlError error) const {
-    error.message = fmt::format("{}:{}: {}: {}", *file_, line(), path_, error.message);
+    error.message = fmt::format("{}: {}", place(), error.message);
     error.state = sqlstate::config_file_error;
     error.offset.reset();  // It was in a view's text.
     throw SqlError(std::move(error));
@@ -116,6 +133,7 @@ class Entry {
 
  private:
   uint32_t line() const { return node_->source().begin.line; }
+  std::string place() const { return fmt::format("{}:{}: {}", *file_, line(), path_); }
 
   const toml::node* node_;
   std::string name_;

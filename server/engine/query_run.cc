@@ -123,9 +123,9 @@ Remarks QueryRun::remarks_on(Rel rel, const Estimate& estimate, const ExplainSta
   const auto* converter = rel.as<Converter>();
   if (converter == nullptr) return {statement.analyzes || statement.is_verbose ? obstacle_to(rel, estimate) : ""};
   Remarks remarks = statement.analyzes ? reader_.report(converter) : Remarks();
-  if (statement.is_verbose)
-    remarks.translations =
-        source_convention(*converter->input.traits().convention).translations_used(*converter, own_builder_->columns());
+  const SourceConvention& source = source_convention(*converter->input.traits().convention);
+  remarks.language = source.language();
+  if (statement.is_verbose) remarks.translations = source.translations_used(*converter, own_builder_->columns());
   return remarks;
 }
 

@@ -1,0 +1,241 @@
+"""Throwaway Cassandra and OpenSearch servers on loopback. What they need is fetched once, into the user's cache."""
+
+import contextlib
+import http.client
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from gateway import wait_for
+from servers import free_port
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tufa")
+QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+
+# Cassandra reaches into these parts of Java 17.
+JAVA_INTERNALS = {
+    "java.base": "java.io java.lang java.lang.module java.lang.ref java.lang.reflect java.math java.net java.nio "
+    "java.util java.util.concurrent java.util.concurrent.atomic jdk.internal.loader jdk.internal.math "
+    "jdk.internal.misc jdk.internal.module jdk.internal.ref jdk.internal.reflect jdk.internal.util sun.nio.ch",
+    "java.management.rmi": "com.sun.jmx.remote.internal.rmi",
+    "java.rmi": "sun.rmi.registry sun.rmi.server",
+    "java.sql": "java.sql",
+    "jdk.management": "com.sun.management.internal",
+}
+
+
+def _fetched(name, command):
+    """`command` is made from the folder that it is to fill."""
+    folder = CACHE / name
+    if not (folder / "complete").exists():
+        subprocess.run(command(folder), check=True)
+        (folder / "complete").touch()
+    return folder
+
+
+@contextlib.contextmanager
+def _running(command, folder, attempt, **options):
+    """Gives the first true thing that `attempt` does."""
+    log = Path(folder, "log")
+    with log.open("w") as file:
+        process = subprocess.Popen(command, cwd=folder, stdout=file, stderr=file, start_new_session=True, **options)
+
+    def answer():
+        if process.poll() is not None:
+            raise RuntimeError(f"the server did not start:\n{log.read_text()[-3000:]}")
+        return attempt()
+
+    try:
+        yield wait_for("the server", answer, 300)
+    finally:
+        process.kill()
+        process.wait()
+
+
+class Cassandra:
+    def __init__(self, port, session, keyspace=None):
+        self.port, self.session, self.keyspace = port, session, keyspace
+        self.url = f"cassandra://cassandra:cassandra@127.0.0.1:{port}/{keyspace}"
+
+    def run(self, *statements):
+        """Returns the rows of the last one."""
+        if self.keyspace and self.session.keyspace != self.keyspace:
+            self.session.set_keyspace(self.keyspace)
+        return [[tuple(row) for row in self.session.execute(each, timeout=60)] for each in statements][-1]
+
+    def insert(self, table, columns, rows):
+        from cassandra.concurrent import execute_concurrent_with_args
+
+        marks = ", ".join("?" * len(rows[0]))
+        statement = self.session.prepare(f"INSERT INTO {self.keyspace}.{table} ({columns}) VALUES ({marks})")
+        execute_concurrent_with_args(self.session, statement, rows)
+
+    def create_keyspace(self, name, copies=1):
+        self.run(
+            f"CREATE KEYSPACE {name} WITH replication = {{'class': 'SimpleStrategy', 'replication_factor': {copies}}}"
+        )
+        return Cassandra(self.port, self.session, name)
+
+
+def _cassandra_config(port, certificate, key):
+    storage_port = free_port()
+    return {
+        "partitioner": "org.apache.cassandra.dht.Murmur3Partitioner",
+        "endpoint_snitch": "SimpleSnitch",
+        "seed_provider": [
+            {
+                "class_name": "org.apache.cassandra.locator.SimpleSeedProvider",
+                "parameters": [{"seeds": f"127.0.0.1:{storage_port}"}],
+            }
+        ],
+        "num_tokens": 4,
+        "listen_address": "127.0.0.1",
+        "rpc_address": "127.0.0.1",
+        "storage_port": storage_port,
+        "native_transport_port": port,
+        "commitlog_sync": "periodic",
+        "commitlog_sync_period": "10s",
+        "auto_snapshot": False,
+        "write_request_timeout": "30s",
+        "crypto_provider": [{"class_name": "org.apache.cassandra.security.JREProvider"}],
+        "authenticator": "PasswordAuthenticator",
+        "authorizer": "CassandraAuthorizer",
+        "materialized_views_enabled": True,
+        "dynamic_data_masking_enabled": True,
+        "allow_filtering_enabled": False,
+        "tombstone_failure_threshold": 2000,
+        "client_encryption_options": {
+            "enabled": True,
+            "optional": True,
+            "ssl_context_factory": {
+                "class_name": "org.apache.cassandra.security.PEMBasedSslContextFactory",
+                "parameters": {"private_key": key.read_text() + certificate.read_text()},
+            },
+        },
+    }
+
+
+@contextlib.contextmanager
+def run_cassandra(certificate, key):
+    """It asks for a password, and takes connections with TLS and without."""
+    from cassandra.auth import PlainTextAuthProvider
+    from cassandra.cluster import Cluster, NoHostAvailable
+
+    pom = Path(__file__).with_name("cassandra-jars")
+    copy = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+    jars = _fetched("cassandra", lambda to: ["mvn", "-q", "-B", "-f", pom, f"-Dtarget={to}", copy]) / "dependency"
+    port = free_port()
+
+    def connect():
+        login = PlainTextAuthProvider("cassandra", "cassandra")
+        cluster = Cluster(["127.0.0.1"], port, auth_provider=login, protocol_version=4, schema_metadata_enabled=False)
+        with contextlib.suppress(NoHostAvailable):
+            return cluster.connect()
+
+    with tempfile.TemporaryDirectory(prefix="tufa-") as folder:
+        Path(folder, "cassandra.yaml").write_text(json.dumps(_cassandra_config(port, certificate, key)))
+        Path(folder, "logback.xml").write_text('<configuration><root level="OFF"/></configuration>')
+        properties = {
+            "cassandra-foreground": "yes",
+            "cassandra.config": f"file://{folder}/cassandra.yaml",
+            "cassandra.storagedir": folder,
+            "cassandra.skip_wait_for_gossip_to_settle": 0,
+            "cassandra.superuser_setup_delay_ms": 0,
+            "cassandra.unsafesystem": "true",  # Schema changes are not flushed.
+            "jdk.attach.allowAttachSelf": "true",
+            "logback.configurationFile": f"{folder}/logback.xml",
+        }
+        command = ["java", "-Xmx1g", *QUICK_START, f"-javaagent:{next(jars.glob('jamm-*.jar'))}", "-cp", f"{jars}/*"]
+        command += [f"-D{name}={value}" for name, value in properties.items()]
+        for module, packages in JAVA_INTERNALS.items():
+            command += [f"--add-opens={module}/{package}=ALL-UNNAMED" for package in packages.split()]
+        with _running([*command, "org.apache.cassandra.service.CassandraDaemon"], folder, connect) as session:
+            try:
+                yield Cassandra(port, session)
+            finally:
+                session.cluster.shutdown()
+
+
+class OpenSearch:
+    def __init__(self, port):
+        self.port = port
+        self.url = f"opensearch://127.0.0.1:{port}"
+
+    def ask(self, method, path, body=None):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
+            text = body if body is None or isinstance(body, str) else json.dumps(body)
+            connection.request(method, path, text and text.encode(), {"Content-Type": "application/json"})
+            response = connection.getresponse()
+            answer = json.load(response)
+        if response.status >= 300 or answer.get("errors"):
+            raise RuntimeError(f"{method} {path}: {str(answer)[:2000]}")
+        return answer
+
+    def create_index(self, name, fields, documents=(), shards=2, **mapping):
+        """A field is its type's name, or its whole mapping."""
+        properties = {field: {"type": how} if isinstance(how, str) else how for field, how in fields.items()}
+        settings = {"number_of_shards": shards, "number_of_replicas": 0, "translog.durability": "async"}
+        self.ask("PUT", f"/{name}", {"settings": settings, "mappings": {"properties": properties, **mapping}})
+        if documents:
+            self.add(name, documents)
+
+    def add(self, index, documents, first_id=0):
+        """A document may be JSON text already."""
+        lines = (
+            f'{{"index": {{"_id": "{number}"}}}}\n{each if isinstance(each, str) else json.dumps(each)}\n'
+            for number, each in enumerate(documents, first_id)
+        )
+        self.ask("POST", f"/{index}/_bulk?refresh=true", "".join(lines))
+
+
+@contextlib.contextmanager
+def run_opensearch(version):
+    def install(to):
+        return [
+            "micromamba",
+            "create",
+            "-q",
+            "-y",
+            "-p",
+            to,
+            "-c",
+            "conda-forge",
+            f"opensearch={version}",
+            "openjdk=21",
+        ]
+
+    prefix = _fetched(f"opensearch-{version}", install)
+    server = OpenSearch(free_port())
+    settings = {
+        "discovery.type": "single-node",
+        "network.host": "127.0.0.1",
+        "http.port": server.port,
+        "transport.port": free_port(),
+        "cluster.routing.allocation.disk.threshold_enabled": "false",
+    }
+
+    def is_up():
+        with contextlib.suppress(OSError, RuntimeError):
+            return server.ask("GET", "/_cluster/health?wait_for_status=green")
+
+    # It refuses to run as root, and another user may not be able to reach the cache.
+    user = "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory(prefix="tufa-") as folder:
+        home = Path(shutil.copytree(prefix / "libexec/opensearch", Path(folder, "home")))
+        java = shutil.copytree(prefix / "lib/jvm", Path(folder, "java"), ignore_dangling_symlinks=True)
+        for name in ("logs", "plugins"):
+            (home / name).mkdir(exist_ok=True)
+        if user:
+            subprocess.run(["chown", "-R", user, folder], check=True)
+        environment = {
+            "PATH": "/usr/bin:/bin",
+            "OPENSEARCH_JAVA_HOME": str(java),
+            "OPENSEARCH_JAVA_OPTS": "-XX:TieredStopAtLevel=1",
+            "OPENSEARCH_TMPDIR": folder,
+        }
+        command = [home / "bin/opensearch", *(f"-E{name}={value}" for name, value in settings.items())]
+        with _running(command, folder, is_up, user=user, env=environment):
+            yield server
