@@ -1,11 +1,14 @@
 """Compares Tufa with its peers, side by side on this machine, and checks every answer: `./dev bench`."""
 
 import argparse
+import contextlib
+import functools
 from pathlib import Path
 
 import growth
 import report
 import speed_of_engine
+import speed_of_files
 import speed_of_queries
 import speed_of_serving
 from lab import run_lab
@@ -21,20 +24,23 @@ MEASURES = {
     "delay": speed_of_queries.delay,
     "growth": growth.growth,
 }
+WITHOUT_SERVERS = {"files": speed_of_files.files}
+NAMES = [*MEASURES, *WITHOUT_SERVERS]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"{', '.join(MEASURES)}; by default all")
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"{', '.join(NAMES)}; by default all")
     parser.add_argument("--queries", type=Path, metavar="FOLDER", help="TPC-H's queries, each in a .sql file")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="those that run TPC-H")
     parser.add_argument("--no-write", action="store_true", help="leave docs/performance.md as it is")
     options = parser.parse_args()
-    if unknown := set(options.measures) - set(MEASURES):
-        parser.error(f"there is no measure {min(unknown)}; the measures are {', '.join(MEASURES)}")
-    with run_lab() as lab:
-        for name in options.measures or MEASURES:
-            finding = MEASURES[name](lab, options)
+    if unknown := set(options.measures) - set(NAMES):
+        parser.error(f"there is no measure {min(unknown)}; the measures are {', '.join(NAMES)}")
+    with contextlib.ExitStack() as stack:
+        lab = functools.cache(lambda: stack.enter_context(run_lab()))
+        for name in options.measures or NAMES:
+            finding = MEASURES[name](lab(), options) if name in MEASURES else WITHOUT_SERVERS[name](options)
             print(f"\n{finding.markdown}\n", flush=True)
             if not options.no_write:
                 report.write(name, finding)

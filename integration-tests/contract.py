@@ -212,7 +212,7 @@ class ServerContract:
 
     def test_broken_read_is_an_error_not_a_short_answer(self, relayed):
         relay, client = relayed
-        for allowed in (1_000_000, 2_345_678, 9_000_001):
+        for allowed in (3_000_000, 5_345_678, 9_000_001):
             relay.bytes_left = allowed
             assert failure(client, "SELECT count(initcap(filler)) FROM many").sqlstate == "08006"
             assert rows(client, "SELECT count(initcap(filler)) FROM many") == [("100000",)]

@@ -3,6 +3,7 @@
 import itertools
 import random
 import re
+import time
 import uuid
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -57,7 +58,9 @@ class CassandraSubject(ThrottledSubject):
 
     # It works only on the page that it was asked for.
     def is_busy(self):
-        return self.relay.lines > 0
+        before = self.relay.received
+        time.sleep(0.3)
+        return self.relay.received > before
 
 
 class TestContract(Contract, ServerContract):
@@ -192,7 +195,7 @@ def test_partition_key_must_be_whole(cql):
         ("sensor = 5 ORDER BY day, level, at LIMIT 4", None),
         ("sensor = 5 AND day IN (0, 2) ORDER BY at DESC, day LIMIT 4", None),
         ("sensor IN (5, 6) ORDER BY day, at DESC, sensor LIMIT 4", None),
-        ("day >= 0 ORDER BY sensor, day, at DESC LIMIT 4", None),
+        ("true ORDER BY sensor, day, at DESC LIMIT 4", None),
     ],
 )
 def test_sort_is_sent_only_for_one_partition_in_its_order_or_the_reverse(cql, rest, sent):
@@ -223,7 +226,8 @@ def test_join_keys_become_partition_lookups(cql):
     sent = clauses_sent(cql, sql)
     assert [re.fullmatch(r"WHERE sensor IN \((.*)\) AND day = 1", each)[1].count(",") for each in sent] == [19, 19, 9]
     nobody = "SELECT count(*) FROM readings WHERE sensor IN (SELECT sensor FROM picks WHERE site = 'nowhere')"
-    assert clauses_sent(cql, nobody) == ["WHERE sensor IN ()"]
+    cql.check(nobody)
+    assert re.search(r"CQL: .*\n.* rows=0 ", cql.plan(f"ANALYZE {nobody}"))
     cql.check("SELECT * FROM picks JOIN visits USING (site, year)")
     cql.check("SELECT * FROM picks JOIN readings USING (sensor) WHERE sensor IN (3, 4) AND day > 0 ORDER BY at, day, site")
     cql.check("SELECT count(*) FROM readings a JOIN readings b ON b.sensor = a.level WHERE a.sensor = 7")

@@ -6,7 +6,7 @@
 namespace tufa::opensearch {
 namespace {
 
-constexpr int64_t first_page_rows = 1000;
+constexpr int64_t first_page_rows = max_batch_rows;
 
 SqlError not_kept(std::string_view what) { return {sqlstate::source_error, "the mapping does not keep {}", what}; }
 
