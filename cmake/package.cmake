@@ -5,7 +5,7 @@ install(FILES deploy/tufa.toml DESTINATION /etc/tufa COMPONENT service EXCLUDE_F
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME tufa)
 set(CPACK_PACKAGE_CONTACT "The Tufa maintainers <maintainers@tufa.invalid>" CACHE STRING "The .deb's maintainer")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "federated SQL gateway for MySQL, Postgres and SQLite")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "federated SQL gateway for MySQL, Postgres, files and other sources")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "\
 Tufa runs one SQL query over tables in several databases. It sends each the
 work that it can do exactly, does the rest itself, and streams the result over

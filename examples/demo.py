@@ -1,4 +1,4 @@
-"""Starts a gateway on the sample data, and runs one join across its two sources. `./dev demo` runs this."""
+"""Starts a gateway on the sample data, and runs joins across its sources. `./dev demo` runs this."""
 
 import contextlib
 import signal
@@ -39,11 +39,13 @@ def main(uses_servers: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         urls = server_sources(stack) if uses_servers else embedded_sources(stack)
+        urls["sheets"] = f"file:{EXAMPLES.resolve() / 'sheets'}"
         gateway = stack.enter_context(run_gateway({name: {"url": url} for name, url in urls.items()}))
-        print(f"\n{script('query')}", flush=True)
-        for sql in (f"EXPLAIN {script('query')}", script("query")):
-            subprocess.run([TUFA, "query", "--server", gateway.grpc_address, sql], check=True)
-            print(flush=True)
+        for sql in (script("query"), script("targets")):
+            print(f"\n{sql}", flush=True)
+            for statement in (f"EXPLAIN {sql}", sql):
+                subprocess.run([TUFA, "query", "--server", gateway.grpc_address, statement], check=True)
+                print(flush=True)
         if uses_servers:
             print(f"The gateway is up until Ctrl-C. Try:\n\n  psql {gateway.url}")
             print(f"  build/tufa admin --server {gateway.grpc_address} adapters", flush=True)

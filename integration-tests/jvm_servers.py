@@ -13,6 +13,8 @@ from gateway import wait_for
 from servers import free_port
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tufa")
+MAVEN = ["mvn", "-q", "-B"]
+DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
 # Cassandra reaches into these parts of Java 17.
@@ -125,8 +127,8 @@ def run_cassandra(certificate, key):
     from cassandra.cluster import Cluster, NoHostAvailable
 
     pom = Path(__file__).with_name("cassandra-jars")
-    copy = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
-    jars = _fetched("cassandra", lambda to: ["mvn", "-q", "-B", "-f", pom, f"-Dtarget={to}", copy]) / "dependency"
+    copy = [*MAVEN, "-f", pom, f"{DEPENDENCY_PLUGIN}:copy-dependencies"]
+    jars = _fetched("cassandra", lambda to: [*copy, f"-Dtarget={to}"]) / "dependency"
     port = free_port()
 
     def connect():
@@ -191,23 +193,22 @@ class OpenSearch:
         self.ask("POST", f"/{index}/_bulk?refresh=true", "".join(lines))
 
 
+def _copy_search_server(version, home):
+    """Returns its program and its Java. Maven has an Elasticsearch with few modules, which its makers test plugins on."""
+    if version.startswith("elasticsearch-"):
+        artifact = f"-Dartifact=org.elasticsearch.distribution.integ-test-zip:{version.replace('-', ':')}:zip"
+        unpack = [*MAVEN, f"{DEPENDENCY_PLUGIN}:unpack", artifact]
+        unpacked = _fetched(version, lambda to: [*unpack, f"-DoutputDirectory={to}", f"-DmarkersDirectory={to}"])
+        shutil.copytree(unpacked / version, home)
+        return home / "bin/elasticsearch", Path(shutil.which("java")).resolve().parents[1]
+    create = ["micromamba", "create", "-q", "-y", "-c", "conda-forge", f"opensearch={version}", "openjdk=21"]
+    prefix = _fetched(f"opensearch-{version}", lambda to: [*create, "-p", to])
+    shutil.copytree(prefix / "libexec/opensearch", home)
+    return home / "bin/opensearch", shutil.copytree(prefix / "lib/jvm", home / "java", ignore_dangling_symlinks=True)
+
+
 @contextlib.contextmanager
 def run_opensearch(version):
-    def install(to):
-        return [
-            "micromamba",
-            "create",
-            "-q",
-            "-y",
-            "-p",
-            to,
-            "-c",
-            "conda-forge",
-            f"opensearch={version}",
-            "openjdk=21",
-        ]
-
-    prefix = _fetched(f"opensearch-{version}", install)
     server = OpenSearch(free_port())
     settings = {
         "discovery.type": "single-node",
@@ -224,18 +225,18 @@ def run_opensearch(version):
     # It refuses to run as root, and another user may not be able to reach the cache.
     user = "nobody" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="tufa-") as folder:
-        home = Path(shutil.copytree(prefix / "libexec/opensearch", Path(folder, "home")))
-        java = shutil.copytree(prefix / "lib/jvm", Path(folder, "java"), ignore_dangling_symlinks=True)
+        program, java = _copy_search_server(version, home := Path(folder, "home"))
         for name in ("logs", "plugins"):
             (home / name).mkdir(exist_ok=True)
         if user:
             subprocess.run(["chown", "-R", user, folder], check=True)
+        own = "ES" if program.name == "elasticsearch" else "OPENSEARCH"
         environment = {
             "PATH": "/usr/bin:/bin",
-            "OPENSEARCH_JAVA_HOME": str(java),
-            "OPENSEARCH_JAVA_OPTS": "-XX:TieredStopAtLevel=1",
-            "OPENSEARCH_TMPDIR": folder,
+            f"{own}_JAVA_HOME": str(java),
+            f"{own}_JAVA_OPTS": "-XX:TieredStopAtLevel=1 -Xms1g -Xmx1g",
+            f"{own}_TMPDIR": folder,
         }
-        command = [home / "bin/opensearch", *(f"-E{name}={value}" for name, value in settings.items())]
+        command = [program, *(f"-E{name}={value}" for name, value in settings.items())]
         with _running(command, folder, is_up, user=user, env=environment):
             yield server

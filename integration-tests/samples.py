@@ -8,7 +8,14 @@ import servers
 from gateway import ROOT
 
 # A block that has one of these is run by that area, and the rest by test_docs.py.
-RUN_ELSEWHERE = {"sudo ": "clean_root", "./dev test": "clean_root", "TUFA_GIT": "clean_root", "--prefix": "library"}
+RUN_ELSEWHERE = {
+    "sudo ": "clean_root",
+    "./dev test": "clean_root",
+    "TUFA_GIT": "clean_root",
+    "--prefix": "library",
+    "cassandra://": "five_sources",
+    "opensearch://": "five_sources",
+}
 
 
 @dataclass(frozen=True)

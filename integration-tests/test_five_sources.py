@@ -1,10 +1,15 @@
 """One query over a CSV file, Cassandra, OpenSearch, MySQL and Postgres."""
 
+import csv
+import os
 import random
+import re
 from datetime import date
 from decimal import Decimal
 
+import samples
 from folders import Folder, as_csv
+from gateway import ROOT, tufa
 
 QUERY = """
     SELECT t.region, p.category, count(*) AS orders, sum(o.total), avg(r.stars), max(s.delivered) > min(t.since)
@@ -56,3 +61,26 @@ def test_one_query_joins_all_five(federate, cassandra, opensearch, mysql, postgr
     for convention in ("Files(sheets)", "Cassandra(cas)", "OpenSearch(os)", "JDBC-MySQL(my)", "Postgres(pg)"):
         assert f"Converter from {convention}" in plan
     assert 'FROM "freight"."shipments" WHERE "order_id" IN (' in plan, plan
+
+
+def test_samples_in_the_docs(cassandra, opensearch, tmp_path):
+    keyspace = cassandra.create_keyspace("sample")
+    keyspace.run(
+        "CREATE TABLE shipments (order_id int, leg int, delivered date, PRIMARY KEY (order_id, leg))",
+        "CREATE ROLE reader WITH LOGIN = true AND PASSWORD = 'secret'",
+        "GRANT SELECT ON KEYSPACE sample TO reader",
+    )
+    opensearch.create_index("events-1", {"at": "date", "status": "keyword"}, [{"at": 0, "status": "a"}] * 100)
+    hosts = {
+        "cassandra1,cassandra2:9042/freight": f"127.0.0.1:{cassandra.port}/sample",
+        "opensearch1,opensearch2:9200": f"127.0.0.1:{opensearch.port}",
+    }
+    options = {"cwd": tmp_path, "env": os.environ | {"FREIGHT_PASSWORD": "secret"}}
+    for source in ("cassandra", "opensearch"):
+        (config,) = samples.marked(f"{source}://")
+        (tmp_path / "tufa.toml").write_text(samples.replaced(config, hosts))
+        done = tufa("check", "--config=tufa.toml", **options)
+        assert (done.returncode, "warning" in done.stdout) == (0, False), done.stdout + done.stderr
+        sql, plan = re.search(r"^(EXPLAIN .*?)\n\n(.*?)```", (ROOT / f"docs/{source}.md").read_text(), re.M | re.S).groups()
+        _, *lines = csv.reader(tufa("query", "--config=tufa.toml", "--format=csv", sql, **options).stdout.splitlines())
+        assert [line.replace('"sample"', '"freight"') for (line,) in lines] == plan.splitlines()

@@ -2,6 +2,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <cstring>
+
 #include "adapters/files/marks.h"
 #include "core/types/json.h"
 #include "core/types/text.h"
@@ -20,6 +22,17 @@ Cell::Kind kind_of(std::string_view json) {
     case '{': return json_object;
     default: return json == "null" ? null : json == "true" || json == "false" ? json_boolean : json_number;
   }
+}
+
+// For so few bytes, a call of memcmp would take longer.
+bool is_at(const char* place, std::string_view text) {
+  constexpr size_t step = sizeof(uint64_t);
+  if (text.size() < step) return std::equal(text.begin(), text.end(), place, std::equal_to());
+  auto is_same = [&](size_t i) { return std::memcmp(&place[i], &text[i], step) == 0; };
+  for (size_t i = 0; i + step < text.size(); i += step) {
+    if (!is_same(i)) return false;
+  }
+  return is_same(text.size() - step);
 }
 
 /// Walks over the JSON in a window. Each step gives nothing if the text ends first.
@@ -44,12 +57,20 @@ class JsonScanner {
   }
   void skip() { ++at_; }
 
-  std::optional<std::string_view> take_value() {
-    const std::optional<char> first = peek();
-    if (!first) return std::nullopt;
+  /// Takes it if it comes next. It has so many line breaks.
+  bool skip(std::string_view text, size_t lines) {
+    if (end_ - at_ < std::ssize(text) || !is_at(at_, text)) return false;
+    at_ += text.size();
+    line_ += lines;
+    return true;
+  }
+
+  /// Empty if the text ends first.
+  std::string_view take_value() {
+    if (!peek()) return {};
     const char* const start = at_;
-    const bool is_whole = first == '"' ? skip_string() : first == '{' || first == '[' ? skip_nested() : skip_word();
-    return is_whole ? std::optional<std::string_view>({start, at_}) : std::nullopt;
+    const bool is_whole = *at_ == '"' ? skip_string() : *at_ == '{' || *at_ == '[' ? skip_nested() : skip_word();
+    return {start, is_whole ? at_ : start};
   }
 
   [[noreturn]] void fail(std::string_view expected) const {
@@ -61,16 +82,13 @@ class JsonScanner {
  private:
   bool skip_string() {
     had_escapes_ = false;
-    const char* from = at_ + 1;
-    for (const char* mark = nullptr; (mark = marks_.next()) != nullptr;) {
-      if (mark < from) continue;
+    for (const char* mark = marks_.next_from(at_ + 1); mark != nullptr; mark = marks_.next_from(mark + 2)) {
       if (*mark == '"') {
         at_ = mark + 1;
         return true;
       }
       if (*mark != '\\') throw SqlError(malformed_file, "it is not JSON: a string is not closed on its line");
       had_escapes_ = true;
-      from = mark + 2;
     }
     return false;
   }
@@ -92,7 +110,8 @@ class JsonScanner {
   // Python writes NaN and Infinity.
   bool skip_word() {
     auto is_of_word = [](char c) { return is_digit(c) || c == '.' || c == '-' || is_letter(c) || c == '+'; };
-    const char* const stop = std::find_if_not(at_, end_, is_of_word);
+    const char* stop = at_;
+    while (stop < end_ && is_of_word(*stop)) ++stop;
     if (stop == end_) return false;
     const std::string_view word(at_, stop);
     const bool is_known = !word.empty() && (is_digit(word[0]) || word[0] == '-' || word == "null" || word == "true" ||
@@ -126,7 +145,15 @@ class JsonRecords final : public Records {
 
  private:
   enum class Place : uint8_t { start, among_values, in_array, after_element, after_array };
+  enum class Step : uint8_t { to_value, past_object, past_text };
   static constexpr size_t unwanted = SIZE_MAX;
+
+  /// What came before a member's value, from the comma to the colon. Most objects repeat those of the one before.
+  struct Lead {
+    std::string text;
+    size_t lines;
+    size_t column;
+  };
 
   void scan(size_t most_rows) {
     block_.lines.clear();
@@ -171,36 +198,50 @@ class JsonRecords final : public Records {
     return false;
   }
 
-  bool scan_row(JsonScanner& in) {
-    if (!splits_objects_ || in.peek() != '{') return scan_field(in, column_for("value", 0));
+  [[gnu::flatten]] bool scan_row(JsonScanner& in) {
+    if (!splits_objects_ || in.peek() != '{') return scan_field(in, column_for("value"));
     in.skip();
     for (size_t count = 0;; ++count) {
-      std::optional<char> next = in.peek();
-      if (next && next != '}' && count > 0) {
-        if (next != ',') in.fail("a comma or }");
-        in.skip();
-        next = in.peek();
+      if (count == leads_.size() || !in.skip(leads_[count].text, leads_[count].lines)) {
+        if (const Step step = scan_lead(in, count); step != Step::to_value) return step == Step::past_object;
       }
-      if (!next) return false;
-      if (next == '}') break;
-      if (next != '"') in.fail("a key");
-      const std::optional<std::string_view> key = in.take_value();
-      if (!key || !in.peek()) return false;
-      if (in.peek() != ':') in.fail("a colon");
-      in.skip();
-      if (!scan_field(in, column_for(unquoted(*key, in), count))) return false;
+      if (!scan_field(in, leads_[count].column)) return false;
     }
+  }
+
+  [[gnu::noinline]] Step scan_lead(JsonScanner& in, size_t count) {
+    const char* const start = in.position();
+    const size_t first_line = in.line();
+    std::optional<char> next = in.peek();
+    if (next && next != '}' && count > 0) {
+      if (next != ',') in.fail("a comma or }");
+      in.skip();
+      next = in.peek();
+    }
+    if (!next) return Step::past_text;
+    if (next == '}') {
+      in.skip();
+      return Step::past_object;
+    }
+    if (next != '"') in.fail("a key");
+    const std::string_view key = in.take_value();
+    if (key.empty() || !in.peek()) return Step::past_text;
+    if (in.peek() != ':') in.fail("a colon");
     in.skip();
-    return true;
+    Lead& lead = count < leads_.size() ? leads_[count] : leads_.emplace_back();
+    lead.text.assign(start, in.position());
+    lead.lines = in.line() - first_line;
+    lead.column = column_for(unquoted(key, in));
+    return Step::to_value;
   }
 
   bool scan_field(JsonScanner& in, size_t column) {
-    const std::optional<std::string_view> json = in.take_value();
-    if (json && column != unwanted) {
-      const Cell::Kind kind = kind_of(*json);
-      block_.columns[column][block_.rows()] = {kind == json_string ? unquoted(*json, in) : *json, kind};
+    const std::string_view json = in.take_value();
+    if (!json.empty() && column != unwanted) {
+      const Cell::Kind kind = kind_of(json);
+      block_.columns[column][block_.rows()] = {kind == json_string ? unquoted(json, in) : json, kind};
     }
-    return json.has_value();
+    return !json.empty();
   }
 
   std::string_view unquoted(std::string_view json, const JsonScanner& in) {
@@ -208,14 +249,9 @@ class JsonRecords final : public Records {
                             : json.substr(1, json.size() - 2);
   }
 
-  // Most objects have the keys of the one before, in the same order.
-  size_t column_for(std::string_view key, size_t position) {
-    if (position < last_keys_.size() && last_keys_[position].first == key) return last_keys_[position].second;
+  size_t column_for(std::string_view key) {
     const auto found = columns_.find(absl::string_view(key.data(), key.size()));
-    const size_t column = found != columns_.end() ? found->second : column_for_new(key);
-    if (position == last_keys_.size()) last_keys_.emplace_back();
-    last_keys_[position] = {std::string(key), column};
-    return column;
+    return found != columns_.end() ? found->second : column_for_new(key);
   }
 
   size_t column_for_new(std::string_view key) {
@@ -240,7 +276,7 @@ class JsonRecords final : public Records {
   const NewKeys new_keys_;
   const bool splits_objects_;
   absl::flat_hash_map<std::string, size_t> columns_;
-  std::vector<std::pair<std::string, size_t>> last_keys_;
+  std::vector<Lead> leads_;
   Place place_ = Place::start;
   size_t line_ = 1;
   size_t room_ = 0;

@@ -32,6 +32,18 @@ class Marks {
     return mark;
   }
 
+  /// Passes over those before `place`.
+  const char* next_from(const char* place) {
+    if (place >= end_) return nullptr;
+    if (place - block_ < block_bytes) {
+      found_ &= ~uint64_t{0} << (place - block_);
+    } else {
+      block_ = place;
+      load();
+    }
+    return next();
+  }
+
  private:
   static constexpr int block_bytes = 64;
 

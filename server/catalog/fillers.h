@@ -35,6 +35,10 @@ void for_each_constraint(SystemCatalog& catalog, Visit visit) {
   for (const Schema* schema : catalog.schemas()) std::ranges::for_each(schema->constraints(), visit);
 }
 
+inline std::optional<std::string_view> unless_empty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
 /// An index's, by the name that its source gives it.
 Oid access_method(std::string_view method);
 

@@ -12,10 +12,6 @@ ArrayValue text_array(const std::vector<std::string>& texts) {
   return ArrayValue::of(TypeId::text, map_to_vector(texts, [](const std::string& text) { return Datum::of(text); }));
 }
 
-std::optional<std::string_view> unless_empty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 void adapters(SystemCatalog& catalog, RowSink& out) {
   for (const AdapterKind& kind : catalog.session().engine.adapter_kinds())
     out.add({{"name", kind.name}, {"url_schemes", text_array(kind.url_schemes)}, {"description", kind.description}});

@@ -28,7 +28,7 @@ auto about(Call call, Oid relation, Tell tell) {
   return about(SystemCatalog::of(call).relation(relation), tell);
 }
 
-MaybeText unless_empty(const std::string& comment) {
+MaybeText as_comment(const std::string& comment) {
   return comment.empty() ? MaybeText() : is_valid_text(comment) ? comment : printable(comment);
 }
 
@@ -83,14 +83,14 @@ void add_comments(Functions& functions) {
              [](Call call, Oid id, Name catalog) {
                return catalog != "pg_class"
                           ? MaybeText()
-                          : about(call, id, [](const CatalogRelation& each) { return unless_empty(each.comment()); });
+                          : about(call, id, [](const CatalogRelation& each) { return as_comment(each.comment()); });
              })
       .with_defaults({{"catalog", "pg_class"}});
   functions.total("col_description", [](Call call, Oid id, int32_t number) {
     return about(call, id, [&](const CatalogRelation& table) {
       const bool has_column = table.kind() != 'i' && number > 0 && number <= std::ssize(table.listed->columns);
-      return number == 0  ? unless_empty(table.comment())
-             : has_column ? unless_empty(table.listed->columns[number - 1].comment)
+      return number == 0  ? as_comment(table.comment())
+             : has_column ? as_comment(table.listed->columns[number - 1].comment)
                           : MaybeText();
     });
   });

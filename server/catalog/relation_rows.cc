@@ -27,10 +27,6 @@ Type key_type(const CatalogRelation& index, size_t i) {
   return index.keys[i] == 0 ? TypeId::text : index.column(index.keys[i]).type;
 }
 
-std::optional<std::string_view> unless_empty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 void pg_namespace(SystemCatalog& catalog, RowSink& out) {
   for (const SystemCatalog::Namespace& space : catalog.namespaces())
     out.add({{"oid", space.oid}, {"nspname", space.name}, {"nspowner", oids::user}});

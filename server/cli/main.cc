@@ -137,7 +137,7 @@ void add_password(CLI::App& app, Command& /*options*/) {
 ExitStatus run(int argc, char** argv) {
   Command options;
   try {
-    CLI::App app("Tufa: one SQL query over MySQL, Postgres and SQLite.", "tufa");
+    CLI::App app("Tufa: one SQL query over MySQL, Postgres, files and other sources.", "tufa");
     app.set_version_flag("--version", "tufa " TUFA_VERSION);
     app.require_subcommand(1);
     for (auto add_command : {add_serve, add_check, add_query, add_translate, add_admin, add_password})
