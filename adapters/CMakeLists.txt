@@ -17,7 +17,8 @@ tufa_library(adapters
     sqlite/adapter.cc sqlite/catalog.cc sqlite/database.cc sqlite/dialect.cc sqlite/listing.cc sqlite/rows.cc
   PUBLIC tufa::conventions
   PRIVATE
-    tufa::sql absl::cleanup absl::flat_hash_map absl::strings Boost::headers ${MYSQL_CONNECTOR_LIBRARY} PkgConfig::crypto
+    tufa::sql absl::cleanup absl::flat_hash_map absl::strings absl::time Boost::headers ${MYSQL_CONNECTOR_LIBRARY}
+    PkgConfig::crypto
     PkgConfig::curl PkgConfig::libpq PkgConfig::sqlite PkgConfig::ssl PkgConfig::zlib)
 
 tufa_test(plan SOURCES plan_test.cc translations_test.cc LIBRARIES tufa::adapters tufa::sql absl::strings)

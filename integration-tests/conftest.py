@@ -19,13 +19,15 @@ pytest.register_assert_rewrite("contract")
 
 def pytest_addoption(parser):
     parser.addoption("--mysqld", help="a MySQL 8 server to test with, in place of MariaDB")
-    parser.addoption("--opensearch", default="3.5", help="the version of OpenSearch to fetch and test with")
+    parser.addoption("--opensearch", default="3.5", help="a version of OpenSearch, or elasticsearch-7.17.25")
 
 
 def pytest_collection_modifyitems(config, items):
     """With --mysqld, the tests that never touch MySQL would only be repeated."""
 
     def belongs(item):
+        if any(config.option.opensearch.startswith(mark.args) for mark in item.iter_markers("not_on")):
+            return False
         return "mysql" in item.fixturenames if config.option.mysqld else not item.get_closest_marker("needs_conda")
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])

@@ -142,7 +142,9 @@ class Contract:
 
     def test_rows_stream_within_a_small_memory_limit(self, subject):
         with (
-            run_gateway({subject.name: {"url": subject.database.url}}, memory_limit="8MB", spill_limit="1kB") as gateway,
+            run_gateway(
+                {subject.name: {"url": subject.database.url}}, memory_limit="8MB", spill_limit="1kB"
+            ) as gateway,
             connect(gateway.url) as client,
         ):
             assert len(rows(client, "SELECT id, filler FROM many")) == len(MANY)
@@ -204,7 +206,9 @@ class ServerContract:
     def test_timeout_stops_the_source_while_the_client_does_not_read(self, subject):
         with (
             subject.slow_gateway() as gateway,
-            contextlib.closing(connect(gateway.url, f"-c statement_timeout=2s -c search_path={subject.name}")) as client,
+            contextlib.closing(
+                connect(gateway.url, f"-c statement_timeout=2s -c search_path={subject.name}")
+            ) as client,
         ):
             client.pgconn.send_query(f"SELECT n, '{'x' * 200}' FROM {subject.endless}".encode())
             wait_for("the source to start", subject.is_busy, 10)

@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -33,7 +34,8 @@ def _fetched(name, command):
     """`command` is made from the folder that it is to fill."""
     folder = CACHE / name
     if not (folder / "complete").exists():
-        subprocess.run(command(folder), check=True)
+        with tempfile.TemporaryDirectory(prefix="tufa-") as scratch:  # Maven leaves notes where it runs.
+            subprocess.run(command(folder), check=True, cwd=scratch)
         (folder / "complete").touch()
     return folder
 
@@ -53,7 +55,8 @@ def _running(command, folder, attempt, **options):
     try:
         yield wait_for("the server", answer, 300)
     finally:
-        process.kill()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
 
@@ -162,8 +165,8 @@ def run_cassandra(certificate, key):
 
 
 class OpenSearch:
-    def __init__(self, port):
-        self.port = port
+    def __init__(self, port, is_elasticsearch):
+        self.port, self.is_elasticsearch = port, is_elasticsearch
         self.url = f"opensearch://127.0.0.1:{port}"
 
     def ask(self, method, path, body=None):
@@ -198,7 +201,7 @@ def _copy_search_server(version, home):
     if version.startswith("elasticsearch-"):
         artifact = f"-Dartifact=org.elasticsearch.distribution.integ-test-zip:{version.replace('-', ':')}:zip"
         unpack = [*MAVEN, f"{DEPENDENCY_PLUGIN}:unpack", artifact]
-        unpacked = _fetched(version, lambda to: [*unpack, f"-DoutputDirectory={to}", f"-DmarkersDirectory={to}"])
+        unpacked = _fetched(version, lambda to: [*unpack, f"-DoutputDirectory={to}"])
         shutil.copytree(unpacked / version, home)
         return home / "bin/elasticsearch", Path(shutil.which("java")).resolve().parents[1]
     create = ["micromamba", "create", "-q", "-y", "-c", "conda-forge", f"opensearch={version}", "openjdk=21"]
@@ -209,7 +212,7 @@ def _copy_search_server(version, home):
 
 @contextlib.contextmanager
 def run_opensearch(version):
-    server = OpenSearch(free_port())
+    server = OpenSearch(free_port(), version.startswith("elasticsearch-"))
     settings = {
         "discovery.type": "single-node",
         "network.host": "127.0.0.1",
@@ -230,7 +233,7 @@ def run_opensearch(version):
             (home / name).mkdir(exist_ok=True)
         if user:
             subprocess.run(["chown", "-R", user, folder], check=True)
-        own = "ES" if program.name == "elasticsearch" else "OPENSEARCH"
+        own = "ES" if server.is_elasticsearch else "OPENSEARCH"
         environment = {
             "PATH": "/usr/bin:/bin",
             f"{own}_JAVA_HOME": str(java),

@@ -83,7 +83,11 @@ TYPES = [
     ("smallint", "smallint", {"-32768": "-32768"}),
     ("int", "integer", {"-2147483648": "-2147483648", "blobAsInt(0x)": None}),
     ("bigint", "bigint", {"9223372036854775807": "9223372036854775807"}),
-    ("varint", "numeric", {each: each for each in ("0", "-1", "128", "-129", str(2**56), str(-(2**63)), str(-(7**90)))}),
+    (
+        "varint",
+        "numeric",
+        {each: each for each in ("0", "-1", "128", "-129", str(2**56), str(-(2**63)), str(-(7**90)))},
+    ),
     ("decimal", "numeric", {each: each for each in ("1.50", "-0.001", "1e5", "-1e-30", "123456789012345678901.5")}),
     ("float", "real", {"0.1": "0.1", "-0.0": "-0", "NaN": "NaN", "-Infinity": "-Infinity"}),
     ("double", "float8", {"1e308": "1e308", "Infinity": "Infinity"}),
@@ -137,7 +141,9 @@ def test_value_that_sql_cannot_hold_names_its_column(cql):
         "INSERT INTO awkward (id, place, t, at) VALUES (1, blobAsInt(0x), blobAsText(0x6100), 9223372036854775807)",
     )
     for name in ("place", "t", "at"):
-        assert f'column "{name}" of table "awkward"' in failure(cql.client, f"SELECT {name} FROM awkward").message_primary
+        assert (
+            f'column "{name}" of table "awkward"' in failure(cql.client, f"SELECT {name} FROM awkward").message_primary
+        )
     assert cql.rows("SELECT id FROM awkward") == [("1",)]
 
 
@@ -155,7 +161,10 @@ def clauses_sent(cql, sql):
         ("sensor = 5000000000", "WHERE sensor IN ()"),
         ("sensor = 5 AND day >= 1 AND day < 2", "WHERE sensor = 5 AND day >= 1 AND day < 2"),
         ("sensor = 5 AND day > 0.5", "WHERE sensor = 5 AND day >= 1"),
-        ("sensor = 5 AND day IN (0, 2) AND at > '1970-01-01 0:00:00.0004'", "WHERE sensor = 5 AND day IN (0, 2) AND at > 0"),
+        (
+            "sensor = 5 AND day IN (0, 2) AND at > '1970-01-01 0:00:00.0004'",
+            "WHERE sensor = 5 AND day IN (0, 2) AND at > 0",
+        ),
         ("sensor = 5 AND day = 1 AND at >= '1970-01-01 0:00:00.0004'", "WHERE sensor = 5 AND day = 1 AND at >= 1"),
         ("sensor = 5 AND day = 1 AND at = '1970-01-01 0:00:00.0004'", "WHERE sensor = 5 AND day = 1 AND at IN ()"),
         ("sensor = 5 AND day = 1 AND at < 'infinity'", "WHERE sensor = 5 AND day = 1"),
@@ -229,7 +238,9 @@ def test_join_keys_become_partition_lookups(cql):
     cql.check(nobody)
     assert re.search(r"CQL: .*\n.* rows=0 ", cql.plan(f"ANALYZE {nobody}"))
     cql.check("SELECT * FROM picks JOIN visits USING (site, year)")
-    cql.check("SELECT * FROM picks JOIN readings USING (sensor) WHERE sensor IN (3, 4) AND day > 0 ORDER BY at, day, site")
+    cql.check(
+        "SELECT * FROM picks JOIN readings USING (sensor) WHERE sensor IN (3, 4) AND day > 0 ORDER BY at, day, site"
+    )
     cql.check("SELECT count(*) FROM readings a JOIN readings b ON b.sensor = a.level WHERE a.sensor = 7")
 
 
@@ -242,7 +253,12 @@ KEYS = [
     ("text", "text", TEXTS[1:], ["''"]),
     ("blob", "bytea", [b"\x00", b"\x7f", b"\x80\x00"], ["''"]),
     ("boolean", "boolean", [False, True], []),
-    ("date", "date", [date(1, 1, 1), date(1969, 12, 31), date(2024, 2, 29)], ["'20000-01-01'", "'infinity'", "'0044-03-15 BC'"]),
+    (
+        "date",
+        "date",
+        [date(1, 1, 1), date(1969, 12, 31), date(2024, 2, 29)],
+        ["'20000-01-01'", "'infinity'", "'0044-03-15 BC'"],
+    ),
     ("uuid", "uuid", [uuid.UUID(int=1 << 127), uuid.UUID(int=5, version=4), uuid.UUID(int=9 << 100, version=1)], []),
     ("timeuuid", "uuid", [uuid.UUID(int=n, version=1) for n in (1 << 120, 1 << 70)], [f"'{uuid.UUID(int=0)}'"]),
     ("inet", "text", ["10.0.0.1", "9.0.0.1", "::1"], ["'localhost'", "'0:0::1'", "'::ffff:10.0.0.1'"]),
@@ -259,15 +275,22 @@ def test_keys_of_every_type_compare_as_in_postgres(cql, kind, sql_type, values, 
     for literal in stored + others:
         cql.check(f"SELECT * FROM {table} WHERE p = {literal}")
         for comparison in ("=", "<", "<=", ">", ">="):
-            cql.check(f"SELECT * FROM {table} WHERE p = {stored[0]} AND c {comparison} {literal} ORDER BY c DESC LIMIT 2")
-    assert ("WHERE" in cql.sent(f"SELECT * FROM {table} WHERE p = {stored[0]}")[0]) == (kind not in ("decimal", "double"))
+            cql.check(
+                f"SELECT * FROM {table} WHERE p = {stored[0]} AND c {comparison} {literal} ORDER BY c DESC LIMIT 2"
+            )
+    assert ("WHERE" in cql.sent(f"SELECT * FROM {table} WHERE p = {stored[0]}")[0]) == (
+        kind not in ("decimal", "double")
+    )
 
 
 def test_keys_that_are_equal_only_to_sql_are_not_taken_for_unique(cql):
-    cql.sources["cas"].run("CREATE TABLE prices (p decimal PRIMARY KEY)")
+    cql.sources["cas"].run("CREATE TABLE prices (p decimal PRIMARY KEY, v int)")
     cql.sources["cas"].insert("prices", "p", [(Decimal("1.0"),), (Decimal("1.00"),)])
-    assert cql.rows("SELECT count(*), count(*) FILTER (WHERE p = 1) FROM (SELECT DISTINCT p FROM prices) t") == [("1", "1")]
+    assert cql.rows("SELECT count(*), count(*) FILTER (WHERE p = 1) FROM (SELECT DISTINCT p FROM prices) t") == [
+        ("1", "1")
+    ]
     assert cql.rows("SELECT count(*) FROM prices WHERE p = 1") == [("2",)]
+    assert failure(cql.client, "SELECT v FROM prices GROUP BY p").sqlstate == "42803"
 
 
 def test_masked_key_is_compared_as_it_is_read(cql):

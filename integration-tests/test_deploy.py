@@ -4,7 +4,6 @@ import os
 import re
 
 import psycopg
-import pytest
 import yaml
 from kubernetes.client import models
 

@@ -30,7 +30,7 @@ CLEAN = as_csv([HEADER, *ORDERS])
 @pytest.fixture(scope="module")
 def files(federate, tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("sheets"))
-    folder.write("digits.csv", as_csv([["n"], *zip(range(10))]))
+    folder.write("digits.csv", as_csv([["n"], *zip(range(10), strict=False)]))
     folder.write("many.csv", as_csv([["id", "filler"], *MANY]))
     folder.write("fails_late.csv", "id\n" + "1\n" * 150_000 + "one\n")
     part = folder.write("endless/0.csv.gz", gzip.compress(b"n\n" + b"1\n" * 50_000_000, 1))
@@ -140,6 +140,7 @@ SAVED = {
     "padded title": "Orders;;;;;;;\nExported:;2024-05-01;;;;;;\n;;;;;;;\n" + respelt(";"),
     "groups above the header": "Who,,,What,,,,\n" + CLEAN,
     "comments": "# From a, b, c, d and e\n# 2024\n" + CLEAN,
+    "joined files": as_csv([HEADER, *ORDERS[:2]]) + "\ufeff" + as_csv([HEADER, *ORDERS[2:]]),
     "sep line": "sep=;\n" + respelt(";"),
     "decimal commas": respelt(";", amount=grouped("", ",")),
     "decimal commas among commas": respelt(amount=grouped("", ",")),
@@ -182,7 +183,11 @@ def test_random_tables_read_back_as_written(files, seed):
     draw = random.Random(seed)
     pieces = ['"', '""', ",", ";", "\t", "\n", "\r\n", "\r", " ", "é", "😀", "\\", "{", "]", "a", "word", "x" * 70]
     table = [
-        (number, "<" + "".join(draw.choices(pieces, k=draw.randrange(12))) + ">", draw.choice([None, "-0.50", "12.125"]))
+        (
+            number,
+            "<" + "".join(draw.choices(pieces, k=draw.randrange(12))) + ">",
+            draw.choice([None, "-0.50", "12.125"]),
+        )
         for number in range(30_000)
     ]
     encoding = draw.choice(["utf-8", "utf-8-sig", "utf-16"])
@@ -213,6 +218,8 @@ def test_random_tables_read_back_as_written(files, seed):
         ("555 123 456;555 987 654", "text", None),
         ("1.2.10;1.3.11", "text", None),
         ("10.0.0.1;192.168.100.200", "text", None),
+        ("192.168.100.101;172.217.160.142", "text", None),
+        ("1.100.200.100;1.000,5", "numeric", "1100200100;1000.5"),
         ("12,34,567.5;1,000", "numeric", "1234567.5;1000"),
         ("yes;no", "text", None),
         ("1;true", "text", None),
@@ -223,7 +230,11 @@ def test_random_tables_read_back_as_written(files, seed):
         ("2024-02-30;2024-02-01", "text", None),
         ("31-Jan-24;1-Feb-99", "date", "2024-01-31;1999-02-01"),
         ("2024-01-31;2024-01-31 8:05", "timestamp", "2024-01-31 00:00:00;2024-01-31 08:05:00"),
-        ("2024-01-31T01:00:00.25+05:30;2024-01-31 01:00Z", "timestamptz", "2024-01-30 19:30:00.25+00;2024-01-31 01:00:00+00"),
+        (
+            "2024-01-31T01:00:00.25+05:30;2024-01-31 01:00Z",
+            "timestamptz",
+            "2024-01-30 19:30:00.25+00;2024-01-31 01:00:00+00",
+        ),
         ("2024-01-31T01:00:00Z;2024-01-31T01:00:00", "text", None),
         ("14:30:00;9:05:00", "time", "14:30:00;09:05:00"),
         ("2:10;12:30", "text", None),
@@ -248,6 +259,13 @@ def test_inferred_type_loses_nothing(files, values, kind, read):
         ("a,day\nx,45376\n", 'line 2: column "day"', "columns", {"columns": {"day": "integer"}}, "45376"),
         ("a,b\nx,1\nTotal,1\n", "line 3", "totals", {"totals": "skip"}, "1"),
         ("a,b\nx,1\nTotal,2\n\n", "line 3", "totals", {"totals": "keep"}, "2"),
+        ("a,b\nx,1\nTotal (1 item),2\n", "line 3", "totals", {"totals": "skip"}, "1"),
+        ("a,b,c\nx,y,1\nTotal,-,2\nMean,,2\n\nMade up\n", "line 3", "totals", {"totals": "skip"}, "1"),
+        ("country,2023\nFR,5\nDE,7\n", "line 1", "header_line", {"header_line": 1}, "7"),
+        (",0,1\n0,1.5,2\n1,2.5,3\n", "line 1", "header_line", {"header_line": 1}, "3"),
+        ("name,1,2,3\nx,10,20,30\n", "line 1", "header_line", {"header_line": 0}, "30"),
+        ("full name\nDoe, Jo\nRoe, Al\nPoe, Ed\n", "line 1", "delimiter", {"delimiter": "tab"}, "Poe, Ed"),
+        ("name,\nx,note\ny,\nz,\n", "line 1", "header_line", {"header_line": 1}, None),
         ("a,b\n,kg\nx,1\ny,2\n", "line 2", "data_line", {"data_line": 3}, "2"),
         ("g,g,h\na,b,c\nx,1,2\ny,3,4\n", "line 2", "header_line", {"header_line": 2}, "4"),
         ("List\n\nx,1\ny,2\n", "line 1", "header_line", {"header_line": 0, "data_line": 3}, "2"),
@@ -272,6 +290,22 @@ def test_columns_of_a_file_settle_each_others_doubts(desk):
 
 def test_doubtful_column_leaves_the_others_readable(desk):
     assert rows(desk.holding(b"a,b,c\n1,03/04/2024,\x00\n"), "SELECT a FROM t") == [("1",)]
+    client = desk.holding(r'{"a": 1, "b": "cut \ud83d", "c": [NaN], "d": "\u0000"}', "u.json")
+    assert rows(client, "SELECT a FROM u") == [("1",)]
+    assert all('"u.json", line 1' in failure(client, f"SELECT {name} FROM u").message_primary for name in "bcd")
+
+
+def test_decimal_commas_in_one_file_put_the_points_of_another_in_doubt(desk):
+    desk.write("a.tsv", "k\tv\nx\t1.234,5\n")
+    desk.write("b.tsv", "k\tv\nx\t1.234\n")
+    assert "decimal_mark" in failure(desk.open(f"{desk.url}/*.tsv"), "TABLE f").message_hint
+
+
+def test_json_with_no_rows_or_with_versions(desk):
+    desk.write("none.json", "[]")
+    client = desk.holding('{"a": "10.11.12", "b": "2024.1.2", "c": "10.11.2012"}', "t.json")
+    assert rows(client, "TABLE t") == [("10.11.12", "2024.1.2", "2012-11-10")]
+    assert (rows(client, "SELECT count(*) FROM none"), rows(client, "TABLE none")) == ([("0",)], [])
 
 
 @pytest.mark.parametrize(
@@ -305,6 +339,7 @@ def test_quoted_empty_field_may_be_text(desk):
     content = 'a,b,c\n1,"",""\n2,,7\n3,x,8\n'
     assert rows(desk.holding(content), "SELECT count(b), sum(c) FROM t") == [("1", "15")]
     assert rows(desk.holding(content, null_values=[]), "SELECT count(b), sum(c) FROM t") == [("2", "15")]
+    assert rows(desk.holding('a\n1\n""\n\n3\n'), "TABLE t") == [("1",), (None,), ("3",)]
 
 
 @pytest.mark.parametrize(
@@ -314,6 +349,7 @@ def test_quoted_empty_field_may_be_text(desk):
         (",a\n0,x\n1,y\n", ["column1", "a"]),
         ("a,a,,a_2\nw,x,y,z\n", ["a", "a_3", "column3", "a_2"]),
         ("country,2020,2021\nPeru,5,6\n", ["country", "2020", "2021"]),
+        ("1,1990,2020\n2,1985,2019\n", ["column1", "column2", "column3"]),
         ("lat,1/22/20\n1.5,7\n", ["lat", "1/22/20"]),
         ("a,b\n", ["a", "b"]),
         ("a,b,c,\n1,,,\n2,x,y,note\n", ["a", "b", "c", "column4"]),
@@ -414,6 +450,8 @@ def test_late_key_is_never_dropped(desk):
     ("name", "content", "problem"),
     [
         ("t.csv", "", "it is empty"),
+        ("t.json", "", "it is empty"),
+        ("t.csv", "a," * 1600 + "a", "line 1: the row has more than 1600 fields"),
         ("t.csv", 'a,b\n1,"open\n2,x\n', "line 2: a quote is not closed"),
         ("t.csv", "a,b\r\n1,2\r\n3,4,5\r\n6,7\r\n", "line 3: the row has 3 fields, and the table has 2"),
         ("t.csv", "a,b\n1,x\0y\n", 'line 2: column "b": "x\\x00y" holds a NUL'),
@@ -425,6 +463,7 @@ def test_late_key_is_never_dropped(desk):
         ("t.json", '[{"a": 1}]\n[{"a": 2}]', "line 2: it is not JSON"),
         ("t.jsonl", '{"a": 1}\n{"a": "cut\n{"a": 3}\n', "line 2: it is not JSON: a string is not closed"),
         ("t.jsonl", '{"a": 1}\n{"a": 2\n', "line 2: it is not JSON: a bracket is not closed"),
+        ("t.json", '{\r\n "a": 1,\r\n "b": 2\r\n}\r\n' * 3 + '{\r\n "a": 1,\r\n "b": x}', "line 15: it is not JSON"),
         ("t.jsonl", "{'a': 1}\n", "line 1: it is not JSON: expected a key"),
         ("t.jsonl", '{"a": [1}}\n', 'line 1: column "a"'),
         ("t.jsonl", '{"a": ' + "[" * 5000 + "]" * 5000 + "}", "nested too deeply"),
@@ -439,7 +478,17 @@ def test_damaged_file_is_an_error_that_says_where(desk, name, content, problem):
 
 
 def test_tables_of_a_folder(desk):
-    for name in ("a.csv", "b.TSV", "both.csv", "both.json", "Q1 (2).csv.gz", ".hidden.csv", "~$a.csv", "x.txt", "s/t.csv"):
+    for name in (
+        "a.csv",
+        "b.TSV",
+        "both.csv",
+        "both.json",
+        "Q1 (2).csv.gz",
+        ".hidden.csv",
+        "~$a.csv",
+        "x.txt",
+        "s/t.csv",
+    ):
         desk.write(name, '{"n": 1}' if "json" in name else "n\n1\n")
     os.mkfifo(desk.path / "pipe.csv")
     client = desk.open()

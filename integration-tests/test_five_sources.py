@@ -29,7 +29,7 @@ def test_one_query_joins_all_five(federate, cassandra, opensearch, mysql, postgr
     sources = {"my": mysql.create_database("five"), "pg": postgres.create_database("five")}
     federation = federate({"sheets": sheets, "cas": keyspace, "os": opensearch, **sources})
 
-    targets = [(f"0{n}00", draw.choice(["North", "South", "Île"]), date(2024, 1, 13 + n)) for n in range(10, 16)]
+    targets = [(f"0{n}00", ["North", "South", "Île"][n % 3], date(2024, 1, 13 + n)) for n in range(10, 16)]
     saved = [(zip_code, region, f"{since:%d.%m.%Y}") for zip_code, region, since in targets]
     sheets.write("targets.csv", as_csv([("zip", "region", "since"), *saved], ";").encode("cp1252"))
     federation.tell_oracle("sheets", "targets", "zip text, region text, since date", targets)
@@ -78,9 +78,12 @@ def test_samples_in_the_docs(cassandra, opensearch, tmp_path):
     options = {"cwd": tmp_path, "env": os.environ | {"FREIGHT_PASSWORD": "secret"}}
     for source in ("cassandra", "opensearch"):
         (config,) = samples.marked(f"{source}://")
-        (tmp_path / "tufa.toml").write_text(samples.replaced(config, hosts))
+        (tmp_path / "tufa.toml").write_text(f'server.grpc = "127.0.0.1:0"\n{samples.replaced(config, hosts)}')
         done = tufa("check", "--config=tufa.toml", **options)
         assert (done.returncode, "warning" in done.stdout) == (0, False), done.stdout + done.stderr
-        sql, plan = re.search(r"^(EXPLAIN .*?)\n\n(.*?)```", (ROOT / f"docs/{source}.md").read_text(), re.M | re.S).groups()
+        sql, plan = re.search(
+            r"^(EXPLAIN .*?)\n\n(.*?)```", (ROOT / f"docs/{source}.md").read_text(), re.M | re.S
+        ).groups()
         _, *lines = csv.reader(tufa("query", "--config=tufa.toml", "--format=csv", sql, **options).stdout.splitlines())
-        assert [line.replace('"sample"', '"freight"') for (line,) in lines] == plan.splitlines()
+        printed = "".join(line.replace('"sample"', '"freight"') + "\n" for (line,) in lines)
+        assert printed == plan, printed

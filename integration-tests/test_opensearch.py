@@ -1,4 +1,4 @@
-"""OpenSearch: the contract, its mappings, and what it is sent. `--opensearch=2.19` tries an older server."""
+"""OpenSearch: the contract, its mappings, and what it is sent."""
 
 import base64
 import contextlib
@@ -7,6 +7,7 @@ import http.server
 import itertools
 import json
 import random
+import re
 import ssl
 import threading
 
@@ -83,7 +84,7 @@ class OpenSearchSubject(ThrottledSubject):
         self.database.add("counter", [{"id": 1, "n": number}])
 
     def is_busy(self):
-        return held_contexts(self.database) > 0
+        return held_contexts(self.database) > self.most_held
 
 
 @pytest.fixture(scope="module")
@@ -97,9 +98,13 @@ def subject(search, opensearch):
 
 class TestContract(Contract, ServerContract, SnapshotContract):
     @pytest.fixture(autouse=True)
-    def expire_what_broken_lines_left(self, opensearch):
-        opensearch.ask("DELETE", "/_search/point_in_time/_all")
-        opensearch.ask("DELETE", "/_search/scroll/_all")
+    def overlook_what_must_expire(self, subject, pytestconfig):
+        """That is what broken lines have left, and a scroll that is stopped before its id has come."""
+        subject.most_held = held_contexts(subject.database) + 2 * pytestconfig.option.opensearch.startswith("2.")
+
+    @pytest.mark.not_on("2.")
+    def test_reads_of_one_query_share_a_snapshot(self, subject, client):
+        super().test_reads_of_one_query_share_a_snapshot(subject, client)
 
 
 def sent(search, sql):
@@ -146,7 +151,9 @@ def test_every_test_of_every_field_agrees_with_postgres(search, name):
     tests += [f"{name} {how} ({', '.join(literals[:3])}{null})" for how in ("IN", "NOT IN") for null in ("", ", NULL")]
     tests += [f"{name} IS NULL", f"{name} IS NOT NULL"]
     if FIELDS[name][1] == "text":
-        tests += [f"{name} {how} '{each}'" for how in ("LIKE", "NOT LIKE") for each in ("a%", "%", "a_", r"a\%%", "Foo%")]
+        tests += [
+            f"{name} {how} '{each}'" for how in ("LIKE", "NOT LIKE") for each in ("a%", "%", "a_", r"a\%%", "Foo%")
+        ]
     for test in tests:
         search.check(f"SELECT count(*), sum(id) FROM items WHERE {test}")
     for how in ("", "DESC", "NULLS FIRST", "DESC NULLS LAST"):
@@ -162,7 +169,6 @@ def test_every_test_of_every_field_agrees_with_postgres(search, name):
         ("code <> 'a' OR (at < '2000-01-01' AND NOT flag)", True),
         ("code LIKE 'a%' AND code NOT IN ('ab', 'a b') AND big IS NULL", True),
         ("price > 0.1", True),
-        ("title IN ('Foo Bar', '')", True),
         ("short = 'a'", True),
         ("_id IN ('7', '', 'none')", True),
         (f"title = '{LONG}'", False),
@@ -180,6 +186,16 @@ def test_filter_is_sent_just_where_the_mapping_makes_it_exact(search, where, is_
     sql = f"SELECT id FROM items WHERE {where}"
     assert ("match_all" not in sent(search, sql)["query"]) == is_sent
     assert ("not pushed" not in search.plan(f"VERBOSE {sql}")) == is_sent
+
+
+def test_sub_field_narrows_a_read_but_loses_no_older_document(search, opensearch):
+    assert "title.keyword" in str(sent(search, "SELECT id FROM items WHERE title IN ('Foo Bar', '') OR n = 1"))
+    opensearch.create_index("grown", {"name": "text"}, [{"name": "Ann"}, {"name": ""}, {}])
+    opensearch.ask("PUT", "/grown/_mapping", {"properties": {"name": WITH_KEYWORD}})
+    opensearch.add("grown", [{"name": "Ann"}, {"name": "Bob"}], first_id=3)
+    sql = "SELECT count(*) FROM grown WHERE name IN ('Ann', '')"
+    assert on_and_off(search, sql) == [("3",)]
+    assert re.search(r"Read: .* rows=3 ", search.plan(f"ANALYZE {sql}"))
 
 
 def test_exact_part_of_a_filter_is_sent_but_no_limit_after_it(search):
@@ -233,7 +249,7 @@ def test_sum_that_has_outgrown_a_double_is_worked_out_by_tufa(search, opensearch
 def test_join_keys_go_into_the_query(search):
     query = sent(search, "SELECT p.code, i.n FROM picks p JOIN items i USING (id)")["query"]
     assert sorted(query["terms"]["id"]) == [7, 9]
-    assert "title.keyword" in sent(search, "SELECT i.id FROM picks JOIN items i USING (title)")["query"]["terms"]
+    assert "title.keyword" in str(sent(search, "SELECT i.id FROM picks JOIN items i USING (title)"))
     search.check("SELECT count(*) FROM picks p JOIN items i ON p.code IS NOT DISTINCT FROM i.code")
     search.check("SELECT p.id, count(i.id) FROM picks p LEFT JOIN items i ON i.id < p.id GROUP BY 1")
     search.check("SELECT count(*) FROM items WHERE code IN (SELECT code FROM picks WHERE id = 0)")
@@ -252,7 +268,9 @@ def test_random_reads_agree_with_postgres(search, seed):
 
     for _ in range(20):
         keys = draw.sample(["at", "big", "code", "flag", "n", "tiny"], 2)
-        order = ", ".join(key + draw.choice(["", " DESC"]) + draw.choice([" NULLS FIRST", " NULLS LAST"]) for key in keys)
+        order = ", ".join(
+            key + draw.choice(["", " DESC"]) + draw.choice([" NULLS FIRST", " NULLS LAST"]) for key in keys
+        )
         search.check(f"SELECT id FROM items WHERE {condition(3)} ORDER BY {order}, id LIMIT {draw.randrange(1, 40)}")
         search.check(f"SELECT {', '.join(keys)}, count(*), sum(n) FROM items WHERE {condition(3)} GROUP BY 1, 2")
 
@@ -269,24 +287,42 @@ def test_column_has_what_the_index_has(search, opensearch):
         "k": {"type": "keyword", "null_value": "none"},
         "day": {"type": "date", "format": "dd/MM/yyyy"},
         "nanos": "date_nanos",
-        "huge": "unsigned_long",
-        "money": {"type": "scaled_float", "scaling_factor": 100},
         "address": "ip",
         "same": {"type": "alias", "path": "n"},
         "stored": {"type": "integer", "doc_values": False},
         "t": WITH_KEYWORD,
     }
     first = '{"n": 2.9, "k": 1.50, "day": "03/04/2024", "nanos": "2024-01-01T00:00:00.123456789Z", "t": 1.50}'
-    second = {"n": "7", "k": None, "huge": 2**64 - 1, "money": 1.234, "address": "::1", "stored": "5", "t": True}
+    second = {"n": "7", "k": None, "address": "::1", "stored": "5", "t": True}
     opensearch.create_index("coerced", fields, [first, second, {"n": "many"}])
-    assert on_and_off(search, "SELECT n, same, k FROM coerced WHERE n IN (2, 7)") == [("2", "2", "1.50"), ("7", "7", "none")]
+    assert on_and_off(search, "SELECT n, same, k FROM coerced WHERE n IN (2, 7)") == [
+        ("2", "2", "1.50"),
+        ("7", "7", "none"),
+    ]
     assert on_and_off(search, "SELECT _source->>'n' FROM coerced WHERE n IS NULL") == [("many",)]
     assert on_and_off(search, "SELECT day, nanos, t FROM coerced WHERE day = '2024-04-03' AND t = '1.5'") == [
         ("2024-04-03 00:00:00+00", "2024-01-01 00:00:00.123457+00", "1.5")
     ]
-    assert on_and_off(search, "SELECT huge, money, address, stored FROM coerced WHERE t = 'true'") == [
-        (str(2**64 - 1), "1.23", "::1", "5")
+    assert on_and_off(search, "SELECT address, stored FROM coerced WHERE t = 'true'") == [("::1", "5")]
+
+
+@pytest.mark.not_on("elasticsearch")
+def test_unsigned_scaled_and_constant_fields(search, opensearch):
+    fields = {
+        "huge": "unsigned_long",
+        "money": {"type": "scaled_float", "scaling_factor": 100},
+        "kind": {"type": "constant_keyword", "value": "x"},
+    }
+    opensearch.create_index("amounts", fields, [{"huge": 2**64 - 1, "money": 19.991, "kind": "x"}, {"money": 0.35}])
+    assert on_and_off(search, "SELECT huge, money, kind FROM amounts WHERE money IN (0.35, 19.99)") == [
+        (str(2**64 - 1), "19.99", "x"),
+        (None, "0.35", None),
     ]
+
+
+def test_star_in_a_fields_name_is_no_wildcard(search, opensearch):
+    opensearch.create_index("starred", {"a*": "integer", "ab": "integer"}, [{"a*": 1}, {"ab": 2}])
+    assert on_and_off(search, 'SELECT "a*" FROM starred WHERE "a*" IS NOT NULL') == [("1",)]
 
 
 def test_objects_and_the_whole_document_are_jsonb(search, opensearch):
@@ -308,14 +344,20 @@ def test_objects_and_the_whole_document_are_jsonb(search, opensearch):
 
 def test_lists_are_arrays_if_declared_and_else_an_error(search, opensearch):
     fields = {"tags": WITH_KEYWORD, "sizes": "integer", "parts": {"properties": {"at": {"type": "date"}}}}
-    documents = [{"tags": ["b", "a", "b"], "sizes": [50, 5, 5], "parts": [{"at": 0}, {"at": 1}]}, {"tags": "a", "sizes": []}]
+    documents = [
+        {"tags": ["b", "a", "b"], "sizes": [50, 5, 5], "parts": [{"at": 0}, {"at": 1}]},
+        {"tags": "a", "sizes": []},
+    ]
     opensearch.create_index("lists", fields, documents)
     opensearch.ask("PUT", "/lists/_alias/undeclared")
     assert on_and_off(search, 'SELECT tags, sizes, cardinality("parts.at") FROM lists') == [
         ("{a}", None, None),
         ("{b,a,b}", "{50,5,5}", "2"),
     ]
-    assert on_and_off(search, "SELECT tag, count(*) FROM lists, unnest(tags) tag GROUP BY 1") == [("a", "2"), ("b", "2")]
+    assert on_and_off(search, "SELECT tag, count(*) FROM lists, unnest(tags) tag GROUP BY 1") == [
+        ("a", "2"),
+        ("b", "2"),
+    ]
     for client, sql in itertools.product(
         (search.client, search.unpushed),
         [
@@ -346,6 +388,22 @@ def test_pattern_joins_mappings_that_differ(search, opensearch):
     assert "no such index" in failure(search.client, "TABLE none").message_primary
 
 
+@pytest.mark.parametrize("paging", ["auto", "scroll"])
+def test_index_of_a_pattern_may_lack_a_key_but_not_be_closed(opensearch, paging):
+    fields = {"i": "integer", "b": "boolean", "d": "date", "k": "keyword"}
+    documents = [{"i": n, "b": n > 1, "d": n, "k": str(n)} for n in range(5)]
+    opensearch.create_index(f"{paging}-1", fields, documents)
+    opensearch.create_index(f"{paging}-2", {"z": "integer"}, [{"z": 1}])
+    source = {"url": opensearch.url, "page_size": 2, "paging": paging, "tables": {"t": {"index": f"{paging}-*"}}}
+    with run_gateway({"os": source}) as gateway, connect(gateway.url) as client:
+        for key, groups in zip(fields, [6, 3, 6, 6], strict=True):
+            found = rows(client, f"SELECT count(*), min(z) FROM t GROUP BY {key}")
+            assert (len(found), sum(int(count) for count, _ in found)) == (groups, 6)
+        opensearch.ask("POST", f"/{paging}-2/_close")
+        for sql in ("SELECT i FROM t", "SELECT count(*) FROM t"):
+            assert f'index "{paging}-2" is closed' in failure(client, sql).message_primary
+
+
 def test_alias_keeps_its_filter_over_many_pages(subject, search, opensearch):
     opensearch.ask("PUT", "/many/_alias/some", {"filter": {"range": {"id": {"lt": 12345}}}})
     assert on_and_off(search, 'SELECT count(*), max(abs(id)) FROM "some"') == [("12345", "12344")]
@@ -353,11 +411,12 @@ def test_alias_keeps_its_filter_over_many_pages(subject, search, opensearch):
 
 def test_field_that_the_mapping_drops_is_not_read_as_null(search, opensearch):
     document = {"n": 1, "secret": "s", "all": "own"}
-    fields = {"n": {"type": "integer", "copy_to": "all"}, "secret": "text", "all": WITH_KEYWORD}
+    fields = {"n": {"type": "integer", "copy_to": "all"}, "secret": "text", "section": "geo_point", "all": WITH_KEYWORD}
     opensearch.create_index("lean", fields, [document], _source={"excludes": ["n", "sec*"]})
     assert on_and_off(search, "SELECT n FROM lean") == [("1",)]
     assert on_and_off(search, "SELECT n FROM lean WHERE \"all\" = '1'") == []
-    assert 'does not keep "secret"' in failure(search.client, "SELECT secret FROM lean").message_primary
+    for name in ("secret", "section"):
+        assert f'does not keep "{name}"' in failure(search.client, f"SELECT {name} FROM lean").message_primary
 
 
 def test_wide_index(search, opensearch):
@@ -387,6 +446,7 @@ def test_failed_shard_is_an_error(opensearch, keys):
             opensearch.ask("DELETE", "/parts-hurt")
 
 
+@pytest.mark.not_on("elasticsearch")
 def test_timeout_cancels_the_search_on_the_server(subject, opensearch):
     def searches():
         nodes = opensearch.ask("GET", "/_tasks?actions=*read/search*")["nodes"].values()

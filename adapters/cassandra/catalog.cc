@@ -53,8 +53,9 @@ void describe_columns(Client& client, const std::string& keyspace, Table& table)
     key.partition_columns += is_of_partition ? 1 : 0;
     table.columns.back().native = key.columns.back();
   }
-  table.indexes.push_back(
-      {.columns = table.primary_key, .is_unique = std::ranges::all_of(key.columns, &KeyColumn::has_exact_equality)});
+  const bool is_unique = std::ranges::all_of(key.columns, &KeyColumn::has_exact_equality);
+  table.indexes.push_back({.columns = table.primary_key, .is_unique = is_unique});
+  if (!is_unique) table.primary_key.clear();
   table.native = std::move(key);
 }
 

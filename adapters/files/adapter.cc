@@ -50,7 +50,9 @@ class FilesConnection final : public Connection {
 
   void describe(Table& table) override {
     const LayoutPtr layout = require_layout(table.name);
-    if (layout->columns.empty()) throw layout->parts[0].file.error_at(0, SqlError(malformed_file, "it is empty"));
+    const TableLayout::Part& first = layout->parts[0];
+    if (layout->columns.empty() && (first.layout->csv || first.file.size() == 0))
+      throw first.file.error_at(0, SqlError(malformed_file, "it is empty"));
     table.rows = layout->rows;
     for (const TableLayout::Column& column : layout->columns)
       table.columns.push_back({.name = column.name, .type = column.type, .remark = column.remark});

@@ -7,15 +7,20 @@
 namespace tufa::files {
 namespace {
 
-bool looks_like_totals(std::span<const Cell> fields) {
+/// In the last row, more words may follow the first.
+bool looks_like_totals(std::span<const Cell> fields, bool is_last) {
   constexpr std::array<std::string_view, 11> words{"total",  "totals", "grand total", "sum",    "summe", "gesamt",
                                                    "totaal", "totale", "gesamtsumme", "totalt", "suma"};
   std::vector<std::string_view> filled = map_to_vector(fields, [](Cell field) { return trim_space(field.text()); });
-  std::erase(filled, "");
-  const std::string_view label = filled[0].substr(0, filled[0].find(':'));
+  std::erase_if(filled, [](std::string_view field) { return field.empty() || field == "-"; });
   auto has_digit = [](std::string_view field) { return std::ranges::any_of(field, is_digit); };
+  auto is_label = [&](std::string_view word) {
+    const std::string_view more = filled[0].substr(std::min(word.size(), filled[0].size()));
+    return equals_ignoring_case(filled[0].substr(0, word.size()), word) &&
+           (more.empty() || more[0] == ':' || (is_last && more[0] == ' '));
+  };
   return filled.size() > 1 && std::ranges::all_of(std::span(filled).subspan(1), has_digit) &&
-         std::ranges::any_of(words, [&](std::string_view word) { return equals_ignoring_case(label, word); });
+         std::ranges::any_of(words, is_label);
 }
 
 class CsvRecords final : public Records {
@@ -45,18 +50,48 @@ class CsvRecords final : public Records {
   void scan(size_t most_rows) {
     scanner_.start(window_.text());
     while (block_.rows() < most_rows && scan_row()) {
-      if (scanner_.line() < shape_.data_line || scanner_.is_blank()) continue;
-      if (scanner_.is_rest_blank() && settings_.skips_totals != false && looks_like_totals(scanner_.fields())) {
+      if (scanner_.line() < shape_.data_line || is_blank() || is_past_totals_ || repeats_header()) continue;
+      if (is_at_totals()) {
         if (!window_.has_reached_end()) {
           scanner_.put_back();
           break;
         }
-        if (settings_.skips_totals) continue;
-        fail("the last row looks like totals", R"(Set totals = "skip" to leave it out, or "keep" if it is data.)");
+        if (!settings_.skips_totals)
+          fail("the row looks like totals",
+               R"(Set totals = "skip" to end the table above it, or "keep" if it is data.)");
+        is_past_totals_ = true;
+        continue;
       }
       add_row();
     }
     window_.drop(window_.text().size() - scanner_.rest().size());
+  }
+
+  // A table of one column has "" for an empty value.
+  bool is_blank() const {
+    return scanner_.is_blank() && (shape_.names.size() > 1 || scanner_.fields()[0].kind != Cell::Kind::quoted);
+  }
+
+  // A few notes may follow them.
+  bool is_at_totals() const {
+    constexpr size_t most_notes = 3;
+    constexpr size_t most_bytes = 4096;
+    if (scanner_.rest().size() > most_bytes || settings_.skips_totals == false) return false;
+    const size_t notes = scanner_.count_lines_left(most_notes + 1);
+    return notes <= most_notes && looks_like_totals(scanner_.fields(), notes == 0);
+  }
+
+  // As when files were joined, each with its byte-order mark.
+  bool repeats_header() const {
+    const std::span<const Cell> fields = scanner_.fields();
+    const size_t width = shape_.required_fields;
+    if (width < 2 || fields.size() < width || shape_.names[width - 1].empty()) return false;
+    for (size_t i = width; i-- > 0;) {
+      std::string_view text = trimmed(fields[i]).text();
+      if (i == 0 && text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+      if (text != shape_.names[i]) return false;
+    }
+    return true;
   }
 
   bool scan_row() try { return scanner_.scan_row(); } catch (SqlError& error) {
@@ -99,6 +134,7 @@ class CsvRecords final : public Records {
   const std::vector<size_t> fields_;
   const Settings& settings_;
   size_t longest_null_ = 0;
+  bool is_past_totals_ = false;
   CsvScanner scanner_;
   Block block_;
 };

@@ -80,8 +80,14 @@ bool CsvScanner::is_blank() const {
   return std::ranges::all_of(fields(), [](Cell field) { return trimmed(field).size == 0; });
 }
 
-bool CsvScanner::is_rest_blank() const {
-  return std::ranges::all_of(rest_, [&](char c) { return is_space(c) || c == delimiter_ || c == quote_; });
+size_t CsvScanner::count_lines_left(size_t enough) const {
+  auto is_of_value = [&](char c) { return !is_space(c) && c != delimiter_ && c != quote_; };
+  size_t count = 0;
+  for (const char* at = rest_.begin(); count < enough; ++count) {
+    if (at = std::find_if(at, rest_.end(), is_of_value); at == rest_.end()) break;
+    at = std::find_if(at, rest_.end(), [](char c) { return c == '\n' || c == '\r'; });
+  }
+  return count;
 }
 
 void CsvScanner::put_back() {

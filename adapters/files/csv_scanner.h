@@ -22,8 +22,8 @@ class CsvScanner {
 
   std::string_view rest() const { return rest_; }
   size_t next_line() const { return next_line_; }
-  /// Whether the rest has no value in it.
-  bool is_rest_blank() const;
+  /// How many lines of the rest have a value. It stops counting at `enough`.
+  size_t count_lines_left(size_t enough) const;
   /// Makes the last row the next one again.
   void put_back();
 

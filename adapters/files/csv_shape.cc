@@ -18,6 +18,7 @@ struct Row {
   std::vector<std::string> fields;
   size_t line;
   size_t next_line;
+  bool is_like_prose;  // A blank follows each delimiter.
 };
 
 /// The first rows that are not blank, as one delimiter splits them.
@@ -48,7 +49,9 @@ Head read_head(const TextWindow& window, char delimiter, const Settings& setting
     for (scanner.start(window.text()); head.rows.size() < rows_looked_at && scanner.scan_row();) {
       if (scanner.is_blank() || scanner.line() < first_line) continue;
       auto text_of = [](Cell field) { return std::string(trim_space(field.text())); };
-      head.rows.push_back({map_to_vector(scanner.fields(), text_of), scanner.line(), scanner.next_line()});
+      auto is_spaced = [](Cell field) { return field.kind == Cell::Kind::bare && field.text().starts_with(' '); };
+      head.rows.push_back({map_to_vector(scanner.fields(), text_of), scanner.line(), scanner.next_line(),
+                           std::ranges::all_of(scanner.fields().subspan(1), is_spaced)});
     }
     head.wants_more_text = head.rows.size() < 3 && !window.has_reached_end();
     if (window.has_reached_end() && head.rows.empty() && !scanner.rest().empty())
@@ -105,6 +108,10 @@ Guess guess_from(std::span<const Row> rows, size_t field, const Settings& settin
   return guess;
 }
 
+bool is_year(std::string_view field) {
+  return field.size() == 4 && (field.starts_with("19") || field.starts_with("20"));
+}
+
 /// How the first of some rows compares with the others, field by field.
 struct Likeness {
   Likeness(std::span<const Row> rows, const Settings& settings) {
@@ -112,8 +119,10 @@ struct Likeness {
     for (size_t i = 0; i < rows[0].fields.size(); ++i) {
       const std::string& field = rows[0].fields[i];
       if (guess_from(rows.first(1), i, settings).is_typed()) {
+        auto has_year = [&](const Row& row) { return i < row.fields.size() && is_year(row.fields[i]); };
+        years += is_year(field) && (rows.size() == 1 || !std::ranges::all_of(rows, has_year)) ? 1 : 0;
+        in_series += field == std::to_string(typed) || field == std::to_string(typed + 1) ? 1 : 0;
         ++typed;
-        years += field.size() == 4 && (field.starts_with("19") || field.starts_with("20")) ? 1 : 0;
       }
       auto is_field = [&](std::string_view gap) { return equals_ignoring_case(field, gap); };
       if (field.empty() || std::ranges::any_of(gaps, is_field)) continue;
@@ -122,14 +131,46 @@ struct Likeness {
     }
   }
 
-  bool may_be_header() const { return odd > 0 || typed == 0 || (years == typed && years > 1); }
+  /// Nothing if it could be either.
+  std::optional<bool> is_header() const {
+    if (odd > 0 || typed == 0 || (years == typed && years > 1)) return true;
+    return years == typed || (in_series == typed && typed > 1) ? std::nullopt : std::optional(false);
+  }
 
-  size_t typed = 0;  // Numbers, dates and the like.
-  size_t years = 0;
-  size_t texts = 0;  // Those above a column of text. The next two are of the others.
+  size_t typed = 0;      // Numbers, dates and the like.
+  size_t years = 0;      // Of those, the years above other values,
+  size_t in_series = 0;  // and those that count the columns.
+  size_t texts = 0;      // Those above a column of text. The next two are of the others.
   size_t fitting = 0;
   size_t odd = 0;
 };
+
+/// Whether a line right above a table of text may be its header, with too few fields for the values.
+bool may_head_text(const Row& title, std::span<const Row> table, const Likeness& likeness) {
+  const bool is_one_word = title.fields[0].find_first_of(" =#") == std::string::npos;
+  return likeness.odd == 0 && title.filled() == 1 && title.next_line == table[0].line &&
+         (is_one_word || std::ranges::all_of(table, &Row::is_like_prose));
+}
+
+bool starts_with_header(const Head& head, size_t titles, const StoredFile& file, const Settings& settings) {
+  const std::span<const Row> table = std::span(head.rows).subspan(titles);
+  const Likeness likeness(table, settings);
+  const std::optional<bool> is_header = likeness.is_header();
+  if (!is_header) {
+    throw file.error_at(
+        table[0].line,
+        SqlError(malformed_file, "the row may be the header or data")
+            .with_hint(fmt::format("Set header_line = {} if it names the columns, or 0 if not.", table[0].line)));
+  }
+  if (titles > 0 && (!*is_header || may_head_text(head.rows[titles - 1], table, likeness))) {
+    throw file.error_at(
+        head.rows[titles - 1].line,
+        SqlError(malformed_file, "the row may be a title or the header")
+            .with_hint("Set header_line to the header's line, or to 0 with data_line if the file has none. "
+                       R"(For one column whose values hold commas, set delimiter = "tab".)"));
+  }
+  return *is_header;
+}
 
 void refuse_second_header(std::span<const Row> data, const StoredFile& file, const Settings& settings) {
   if (data.size() < 3) return;
@@ -157,16 +198,16 @@ CsvShape CsvShape::of(TextWindow& window, const Settings& settings) {
   if (head.error && head.rows.empty()) throw SqlError(*head.error);
   CsvShape shape{head.delimiter};
   if (head.rows.empty()) return shape;
+  for (const Row& row : head.rows) {
+    if (row.fields.size() <= most_columns) continue;
+    throw window.file().error_at(row.line,
+                                 SqlError(sqlstate::too_many_columns, "the row has more than {} fields", most_columns));
+  }
 
   const size_t titles = settings.header_line ? 0 : count_titles(head);
   const std::span<const Row> table = std::span(head.rows).subspan(titles);
-  const bool has_header = settings.header_line ? settings.header_line > 0 : Likeness(table, settings).may_be_header();
-  if (!has_header && titles > 0) {
-    throw window.file().error_at(
-        head.rows[titles - 1].line,
-        SqlError(malformed_file, "the row may be a title or the header")
-            .with_hint("Set header_line to the header's line, or to 0 with data_line if the file has none."));
-  }
+  const bool has_header =
+      settings.header_line ? settings.header_line > 0 : starts_with_header(head, titles, window.file(), settings);
   if (has_header && !settings.data_line) refuse_second_header(table.subspan(1), window.file(), settings);
 
   shape.data_line = std::max(settings.data_line.value_or(1), has_header ? table[0].next_line : table[0].line);

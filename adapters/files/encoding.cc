@@ -21,7 +21,7 @@ std::shared_ptr<void> open_converter(const std::string& encoding) {
 
 std::optional<std::string_view> encoding_by_first_bytes(std::string_view bytes) {
   using namespace std::string_view_literals;
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> marks{{{"\xef\xbb\xbf", "UTF-8"},
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> marks{{{byte_order_mark, "UTF-8"},
                                                                                 {"\xff\xfe\0\0"sv, "UTF-32LE"},
                                                                                 {"\0\0\xfe\xff"sv, "UTF-32BE"},
                                                                                 {"\xff\xfe", "UTF-16LE"},

@@ -7,6 +7,8 @@
 
 namespace tufa::files {
 
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 /// By its byte-order mark, or by the zero byte that UTF-16 has in an ASCII character.
 std::optional<std::string_view> encoding_by_first_bytes(std::string_view bytes);
 

@@ -36,7 +36,11 @@ void Guess::add(Cell cell) {
       elements_.push_back(Guess(*this));
       elements_[0].is_element_ = true;
     }
-    return for_each_element(cell.text(), [&](Cell element) { elements_[0].add(element); });
+    try {
+      return for_each_element(cell.text(), [&](Cell element) { elements_[0].add(element); });
+    } catch (const SqlError&) {
+      has_objects_ = true;  // A read of the column will say what is wrong.
+    }
   }
   has_objects_ |= cell.is_nested();
   if (cell.kind == null || cell.is_nested()) return;
@@ -47,7 +51,7 @@ void Guess::add(Cell cell) {
   may_be_boolean_ = may_be_boolean_ && cell.kind != json_string &&
                     (equals_ignoring_case(text, "true") || equals_ignoring_case(text, "false"));
   may_be_number_ = may_be_number_ && cell.kind != json_string && fits_number(cell, text);
-  may_be_date_ = may_be_date_ && is_text && fits_date(text);
+  may_be_date_ = may_be_date_ && is_text && fits_date(cell, text);
   // With no seconds it may as well be a score, or minutes and seconds.
   may_be_time_ = may_be_time_ && is_text && std::ranges::count(text, ':') == 2 && read_time_of_day(text);
 }
@@ -58,7 +62,7 @@ bool Guess::fits_number(Cell cell, std::string_view text) {
   auto fits = [&](char mark, bool& is_whole) {
     const std::optional<SpeltNumber> number = SpeltNumber::read(text, mark);
     if (!number || number->may_be_code) return false;
-    has_digits_ |= !number->is_word || cell.is_of_json();
+    has_digits_ |= !number->may_be_text || cell.is_of_json();
     is_whole = is_whole && number->is_whole && is_bigint(number->plain);
     return true;
   };
@@ -68,7 +72,10 @@ bool Guess::fits_number(Cell cell, std::string_view text) {
   return spelling_.may_have_decimal_point || spelling_.may_have_decimal_comma;
 }
 
-bool Guess::fits_date(std::string_view text) {
+bool Guess::fits_date(Cell cell, std::string_view text) {
+  const bool may_be_version =
+      cell.is_of_json() && text.size() < std::string_view("01.01.2024").size() && contains(text, '.');
+  if (may_be_version && !spelling_.is_order_declared) return false;
   const std::optional<SpeltDate> date = SpeltDate::read(text);
   if (!date || (date->has_doubtful_century && !spelling_.is_order_declared)) return false;
   auto orders = spelling_.orders;

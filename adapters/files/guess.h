@@ -24,7 +24,6 @@ class Guess {
  public:
   explicit Guess(const Settings& settings) : spelling_(Spelling::from(settings)) {}
 
-  /// Throws at malformed JSON.
   void add(Cell cell);
   /// Whether it has values, and they are more than text.
   bool is_typed() const { return type() != TypeId::text && type() != TypeId::unknown; }
@@ -43,7 +42,7 @@ class Guess {
  private:
   bool is_number() const { return may_be_number_ && has_digits_; }
   bool fits_number(Cell cell, std::string_view text);
-  bool fits_date(std::string_view text);
+  bool fits_date(Cell cell, std::string_view text);
 
   Spelling spelling_;
   bool has_scalars_ = false;

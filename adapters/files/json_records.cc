@@ -13,8 +13,6 @@ namespace {
 
 using enum Cell::Kind;
 
-constexpr size_t most_keys = 1600;
-
 Cell::Kind kind_of(std::string_view json) {
   switch (json[0]) {
     case '"': return json_string;
@@ -239,9 +237,17 @@ class JsonRecords final : public Records {
     const std::string_view json = in.take_value();
     if (!json.empty() && column != unwanted) {
       const Cell::Kind kind = kind_of(json);
-      block_.columns[column][block_.rows()] = {kind == json_string ? unquoted(json, in) : json, kind};
+      block_.columns[column][block_.rows()] = {kind == json_string ? string_value(json, in) : json, kind};
     }
     return !json.empty();
+  }
+
+  // To a survey a bad string is just text, so that the other columns can be read.
+  std::string_view string_value(std::string_view json, const JsonScanner& in) try {
+    return unquoted(json, in);
+  } catch (const SqlError&) {
+    if (new_keys_ != NewKeys::add) throw;
+    return json;
   }
 
   std::string_view unquoted(std::string_view json, const JsonScanner& in) {
@@ -262,8 +268,8 @@ class JsonRecords final : public Records {
           .with_hint(R"(Declare it under the table's columns, or set sample_rows = "all".)");
     }
     check_text(key);
-    if (keys_.size() == most_keys) {
-      throw SqlError(sqlstate::too_many_columns, "the objects have more than {} different keys", most_keys)
+    if (keys_.size() == most_columns) {
+      throw SqlError(sqlstate::too_many_columns, "the objects have more than {} different keys", most_columns)
           .with_hint("Set split_objects = false, to read each as one jsonb.");
     }
     keys_.emplace_back(key);

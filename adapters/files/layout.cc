@@ -21,22 +21,16 @@ TypeId type_of_next(std::span<const Cell> cells, const Settings& settings) {
 
 void add_cells(FileLayout::Field& field, Guess& guess, std::span<const Cell> cells, const Block& block,
                const StoredFile& file, const Settings& settings) {
-  size_t row = 0;
-  try {
-    for (; row < cells.size(); ++row) {
-      if (guess.is_text() && !cells[row].is_nested()) continue;
-      TypeId expected = guess.type();
-      guess.add(cells[row]);
-      if (!guess.is_text() || guess.type() != TypeId::text) continue;
-      if (expected == TypeId::unknown) expected = type_of_next(cells.subspan(row + 1), settings);
-      if (expected == TypeId::unknown || expected == TypeId::text) continue;
-      field.remark = fmt::format(R"(Column "{}" is text, since line {} of file "{}" has no {} there. )"
-                                 "If that value stands for NULL, add it to null_values.",
-                                 field.name, block.lines[row], printable(file.name()), Type(expected).to_string());
-    }
-  } catch (SqlError& error) {
-    error.message = fmt::format(R"(column "{}": {})", field.name, error.message);
-    throw file.error_at(block.lines[row], std::move(error));
+  for (size_t row = 0; row < cells.size(); ++row) {
+    if (guess.is_text() && !cells[row].is_nested()) continue;
+    TypeId expected = guess.type();
+    guess.add(cells[row]);
+    if (!guess.is_text() || guess.type() != TypeId::text) continue;
+    if (expected == TypeId::unknown) expected = type_of_next(cells.subspan(row + 1), settings);
+    if (expected == TypeId::unknown || expected == TypeId::text) continue;
+    field.remark = fmt::format(R"(Column "{}" is text, since line {} of file "{}" has no {} there. )"
+                               "If that value stands for NULL, add it to null_values.",
+                               field.name, block.lines[row], printable(file.name()), Type(expected).to_string());
   }
 }
 
@@ -77,6 +71,7 @@ void add_part(TableLayout& table, const StoredFile& file, const std::shared_ptr<
     const size_t place = table.parts.back().columns.emplace_back(place_field(table, *layout, field.name));
     TableLayout::Column& column = table.columns[place];
     column.type = common_type(column.type.id, field.guess.type());
+    table.has_decimal_commas |= !field.guess.spelling().may_have_decimal_point;
     if (column.remark.empty()) column.remark = field.remark;
   }
 }

@@ -41,6 +41,7 @@ struct TableLayout {
 
   std::vector<Column> columns;
   std::vector<Part> parts;
+  bool has_decimal_commas = false;  // In any file.
   double rows = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "adapters/files/numbers.h"
 
+#include <algorithm>
 #include <array>
 
 #include "core/types/scanner.h"
@@ -67,6 +68,7 @@ std::optional<SpeltNumber> SpeltNumber::read(std::string_view text, char decimal
     return std::nullopt;
   }
   if (!take_exponent(in, number) || !in.done()) return std::nullopt;
+  number.may_be_text = number.is_whole && std::ranges::count(text, '.') == 3;
   number.may_be_code =
       (digits.size() > 1 && digits[0] == '0') || (has_plus && number.is_whole && digits.size() >= phone_digits);
   return number;

@@ -13,7 +13,7 @@ struct SpeltNumber {
 
   std::string plain;  // As SQL would have it.
   bool is_whole = true;
-  bool is_word = false;      // NaN or an infinity.
+  bool may_be_text = false;  // NaN, an infinity or an IP address: a number only among others.
   bool may_be_code = false;  // It has a leading zero, or looks like a phone number.
 };
 

@@ -6,6 +6,9 @@
 
 namespace tufa::files {
 
+/// As in PostgreSQL. Each costs a block of cells while a file is surveyed.
+inline constexpr size_t most_columns = 1600;
+
 /// A value as a file has it, but without its quotes and escapes.
 struct Cell {
   enum class Kind : uint8_t { null, bare, quoted, json_string, json_number, json_boolean, json_array, json_object };

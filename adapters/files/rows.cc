@@ -24,8 +24,9 @@ class FileRows {
       if (!is_known && part.layout->csv) continue;
       fields.push_back(field);
       keys_.push_back(is_known ? part.layout->fields[field].name : output.column->name);
-      output.decoder.emplace(output.column->type, output.column->is_declared,
-                             is_known ? part.layout->fields[field].guess.spelling() : Spelling::from(settings));
+      Spelling spelling = is_known ? part.layout->fields[field].guess.spelling() : Spelling::from(settings);
+      spelling.trusts_points &= !table.has_decimal_commas;
+      output.decoder.emplace(output.column->type, output.column->is_declared, spelling);
     }
     // A key that is no column would be lost only to a query that asks for all of them.
     const NewKeys new_keys = keys_.size() == table.columns.size() ? NewKeys::refuse : NewKeys::ignore;

@@ -26,7 +26,6 @@ size_t count_leading_ascii(std::string_view text) {
 TextWindow::TextWindow(const StoredFile& file, const std::string& encoding, Progress& progress)
     : bytes_(file, progress) {
   constexpr size_t longest_mark = 4;
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   read(longest_mark);
   const std::string chosen(encoding_by_first_bytes(text()).value_or(encoding));
   is_encoding_open_ = chosen.empty();

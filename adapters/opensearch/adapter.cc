@@ -17,6 +17,8 @@ std::vector<std::string> url_keys() { return concatenated(ClientTls::keys, {"arr
 struct Settings {
   explicit Settings(const SourceConfig& config)
       : url(Url::parse(config.url, usual_port, "opensearch://user:password@host:port,host:port")) {
+    // Fields such as @tags are common, and what follows would be taken for the host.
+    if ((url.user + url.password).find("arrays=") != std::string::npos) url.fail("has an @ in its options");
     const Option options = all_options(config.options, url.options, url_keys());
     tls = ClientTls::from(options, config.base_directory);
     for (const std::filesystem::path& part : std::filesystem::path(url.path).relative_path())

@@ -7,11 +7,14 @@ namespace {
 
 constexpr std::string_view keep_alive = "10m";  // So long may a client take over one page.
 constexpr std::string_view no_partial_results = "allow_partial_search_results=false";
+constexpr std::string_view whole_pattern = "expand_wildcards=open,closed";  // So a closed index is an error.
 
 enum Status : uint16_t { ok = 200, unauthorized = 401, forbidden = 403 };
 
 /// The innermost one says most.
 std::string reason_in(const JsonObject& error) {
+  if (error.text("type") == "index_closed_exception")
+    return fmt::format(R"(index "{}" is closed)", printable(error.text("index")));
   const std::vector<JsonValue> shards = error.list("failed_shards");
   const std::string deeper = !shards.empty()           ? reason_in(JsonObject(shards[0]).object("reason"))
                              : error.find("caused_by") ? reason_in(error.object("caused_by"))
@@ -96,7 +99,7 @@ const std::string& Client::point_in_time(const std::string& index) {
   if (points_in_time_.contains(index)) return points_in_time_.at(index);
   const std::string_view target =
       is_elasticsearch_ ? "_pit?" : "_search/point_in_time?allow_partial_pit_creation=false&";
-  const Answer answer = ask("POST", fmt::format("/{}/{}keep_alive={}", index, target, keep_alive));
+  const Answer answer = ask("POST", fmt::format("/{}/{}keep_alive={}&{}", index, target, keep_alive, whole_pattern));
   const std::string& id = points_in_time_[index] = answer.at(is_elasticsearch_ ? "id" : "pit_id").text();
   if (answer.find("_shards")) complete(answer);
   return id;
@@ -104,7 +107,8 @@ const std::string& Client::point_in_time(const std::string& index) {
 
 Answer Client::search(const std::string& index, JsonFields body, bool frozen) {
   if (!has_points_in_time_ || (!frozen && !is_in_snapshot_))
-    return complete(ask("POST", fmt::format("/{}/_search?{}", index, no_partial_results), object_of(body)));
+    return complete(
+        ask("POST", fmt::format("/{}/_search?{}&{}", index, no_partial_results, whole_pattern), object_of(body)));
   body.emplace_back("pit", object_of({{"id", point_in_time(index)}, {"keep_alive", json_string(keep_alive)}}));
   const Answer answer = ask("POST", fmt::format("/_search?{}", no_partial_results), object_of(body));
   if (const std::optional<JsonValue> newer = answer.find("pit_id")) points_in_time_[index] = newer->text();
@@ -112,8 +116,9 @@ Answer Client::search(const std::string& index, JsonFields body, bool frozen) {
 }
 
 Answer Client::start_scroll(const std::string& index, const JsonFields& body) {
-  return scrolled(
-      ask("POST", fmt::format("/{}/_search?scroll={}&{}", index, keep_alive, no_partial_results), object_of(body)));
+  return scrolled(ask("POST",
+                      fmt::format("/{}/_search?scroll={}&{}&{}", index, keep_alive, no_partial_results, whole_pattern),
+                      object_of(body)));
 }
 
 Answer Client::scroll_on() {

@@ -76,13 +76,36 @@ Search search_for(const Converter& converter, const TableRead& read, const Colum
   }
   for (const ColumnId column : relied_on.list()) {
     const Field& field = field_of(column, columns);
-    const Search::Single single{field.path, field.exact_text ? field.exact_text->path : field.path};
-    if ((field.is_sortable || (field.exact_text && field.exact_text->has_doc_values)) &&
-        !contains(search.singles, single))
-      search.singles.push_back(single);
+    const bool has_doc_values = field.is_sortable || (field.exact_text && field.exact_text->has_doc_values);
+    if (has_doc_values && !contains(search.singles, field.path)) search.singles.push_back(field.path);
   }
   return search;
 }
+
+/// A read's filter, with as many more conditions as fit.
+class GrowingQuery {
+ public:
+  GrowingQuery(const TableRead& read, const Columns& columns)
+      : columns_(columns), conditions_(read.where), text_(*write_query(read.where, columns)) {
+    for (Expr hint : read.hints) add(hint);
+  }
+
+  bool add(Expr condition) {
+    constexpr size_t most_bytes = size_t{8} << 20;
+    std::optional<std::string> longer = write_loose_query(conditions_.followed_by(condition), columns_);
+    if (!longer || longer->size() > most_bytes) return false;
+    conditions_.add(condition);
+    text_ = std::move(*longer);
+    return true;
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  const Columns& columns_;
+  Conjuncts conditions_;
+  std::string text_;
+};
 
 }  // namespace
 
@@ -102,6 +125,13 @@ Conjuncts OpenSearchConvention::exact(const TableRead& read, const Conjuncts& co
   return sent;
 }
 
+Conjuncts OpenSearchConvention::usable(const TableRead& /*read*/, const Conjuncts& conditions,
+                                       const Columns& columns) const {
+  Conjuncts hints = conditions;
+  std::erase_if(hints, [&](Expr each) { return !write_loose_query({&each, 1}, columns); });
+  return hints;
+}
+
 Obstacle OpenSearchConvention::obstacle_to_read(const TableRead& read, const Columns& columns) const {
   if (!write_query(read.where, columns)) return "OpenSearch has no exact form of it, given the mapping";
   if (read.grouping != nullptr) return obstacle_to_grouping(*read.grouping, *read.table, columns);
@@ -119,29 +149,21 @@ ReadRequest OpenSearchConvention::request(const Converter& converter, const Colu
   Search search = search_for(converter, read, columns);
   search.most_page_rows = most_page_rows_;
   ReadRequest request = SourceConvention::request(converter, columns);
-  request.statement = search.statement(*write_query(read.where, columns));
+  request.statement = search.statement(GrowingQuery(read, columns).text());
   request.native = std::move(search);
   return request;
 }
 
 std::vector<std::string> OpenSearchConvention::statements(const Converter& converter, const Columns& columns,
                                                           const Cargo& cargo) const {
-  constexpr size_t most_bytes = size_t{8} << 20;
   const TableRead read = *TableRead::of(converter.input);
-  Conjuncts conditions = read.where;
-  std::string query = *write_query(conditions, columns);
-  auto add = [&](Expr test) {
-    const std::optional<std::string> longer = write_query(conditions.followed_by(test), columns);
-    if (!longer || longer->size() > most_bytes) return false;
-    conditions.add(test);
-    query = *longer;
-    return true;
-  };
+  GrowingQuery query(read, columns);
   for (const auto& [filter, keys] : cargo.keys) {
     const bool may_list = keys->count() && keys->count() <= ShippedKeys::most_planned;
-    if (!may_list || !add(keys->list(filter->subject, 0, *keys->count()))) add(keys->bounds(filter->subject));
+    if (!may_list || !query.add(keys->list(filter->subject, 0, *keys->count())))
+      query.add(keys->bounds(filter->subject));
   }
-  return {search_for(converter, read, columns).statement(query)};
+  return {search_for(converter, read, columns).statement(query.text())};
 }
 
 }  // namespace tufa::opensearch

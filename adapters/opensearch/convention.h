@@ -21,6 +21,7 @@ class OpenSearchConvention final : public TableConvention {
  private:
   std::optional<std::string> obstacle_to_read(const TableRead& read, const Columns& columns) const override;
   Conjuncts exact(const TableRead& read, const Conjuncts& conditions, const Columns& columns) const override;
+  Conjuncts usable(const TableRead& read, const Conjuncts& conditions, const Columns& columns) const override;
 
   int64_t most_page_rows_;
 };

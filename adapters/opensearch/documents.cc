@@ -78,8 +78,8 @@ class Documents final : public RowStream {
     ++given_;
     fields_ = hit_.object("fields");
     document_.reset();
-    for (const Search::Single& single : search_.singles) {
-      if (fields_.list(single.path).size() > 1) throw several_values(single.field);
+    for (const std::string& path : search_.singles) {
+      if (fields_.list(path).size() > 1) throw several_values(path);
     }
     return true;
   }

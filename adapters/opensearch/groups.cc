@@ -27,7 +27,7 @@ class Groups final : public RowStream {
   void fetch_first_page(bool frozen) {
     JsonFields counts;
     for (size_t i = 0; i < search_.singles.size(); ++i) {
-      const std::string field = object_of("field", json_string(search_.singles[i].path));
+      const std::string field = object_of("field", json_string(search_.singles[i]));
       counts.emplace_back(fmt::format("values{}", i), object_of("value_count", field));
       counts.emplace_back(fmt::format("holders{}", i), object_of("filter", object_of("exists", field)));
     }
@@ -37,7 +37,7 @@ class Groups final : public RowStream {
     for (size_t i = 0; i < search_.singles.size(); ++i) {
       if (results.object(counts[2 * i].first).integer("value") >
           results.object(counts[2 * i + 1].first).integer("doc_count"))
-        throw several_values(search_.singles[i].field);
+        throw several_values(search_.singles[i]);
     }
   }
 

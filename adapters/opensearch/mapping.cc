@@ -29,12 +29,12 @@ constexpr auto kinds = std::to_array<Kind>({
     {"half_float", TypeId::float4, doc_values},
     {"float", TypeId::float4, doc_values, true},
     {"double", TypeId::float8, doc_values, true},
-    {"scaled_float", TypeId::float8, doc_values},
+    {"scaled_float", TypeId::float8, parsed},  // Its doc values give 19.99 as 19.990000000000002.
     {"date", TypeId::timestamptz, doc_values, true},
     {"date_nanos", TypeId::timestamptz, doc_values},
     {"ip", TypeId::text, doc_values},
     {"keyword", TypeId::text, doc_values, true},
-    {"constant_keyword", TypeId::text, parsed},
+    {"constant_keyword", TypeId::text, source},  // OpenSearch's doc values give the index's name.
     {"match_only_text", TypeId::text, source},
     {"search_as_you_type", TypeId::text, source},
     {"text", TypeId::text, source},
@@ -57,7 +57,7 @@ std::optional<Field::ExactText> as_exact_text(const std::string& path, const Jso
 Field field_from(const std::string& path, const JsonObject& how) {
   Field field{path, how.text("type")};
   const auto* kind = std::ranges::find(kinds, field.mapped_type, &Kind::name);
-  if (kind == kinds.end()) return field;
+  if (kind == kinds.end() || contains(path, '*')) return field;  // In a search, that would be a wildcard.
   field.type = kind->type;
   field.origin = kind->origin;
   if (field.origin == doc_values && how.text("doc_values") == "false") field.origin = parsed;
@@ -68,7 +68,7 @@ Field field_from(const std::string& path, const JsonObject& how) {
   if (field.origin != source) return field;
   field.exact_text = as_exact_text(path, how);
   for (const JsonObject others = how.object("fields"); const auto& [name, other] : others.members()) {
-    if (!field.exact_text) field.exact_text = as_exact_text(path + "." + name, other);
+    if (!field.exact_text && how.text("index") != "false") field.exact_text = as_exact_text(path + "." + name, other);
   }
   return field;
 }
@@ -85,7 +85,7 @@ class Mapping {
   explicit Mapping(const JsonObject& mapping) : source_(mapping.object("_source")) {
     add(mapping, "");
     for (auto& [path, field] : fields) {
-      field.is_lost = !is_kept(path) && field.type != TypeId::jsonb;
+      field.is_lost = !is_kept(path);
       // Its index has other fields' values too.
       if (copy_targets_.contains(path)) field.exact_text.reset();
     }
@@ -108,6 +108,7 @@ class Mapping {
       }
       fields[prefix + name] = field_from(prefix + name, how);
       for (const JsonValue target : how.list("copy_to")) copy_targets_.insert(target.as_text().value_or(""));
+      if (how.find("properties")) objects_.insert(prefix + name);
       if (how.text("type") != "nested") add(how, prefix + name + ".");
     }
   }
@@ -117,24 +118,32 @@ class Mapping {
       const std::string text = pattern.as_text().value_or("");
       return fnmatch(text.c_str(), path.c_str(), 0) == 0 || fnmatch((text + ".*").c_str(), path.c_str(), 0) == 0;
     };
+    auto includes_part = [&](JsonValue pattern) {
+      const std::string text = pattern.as_text().value_or("");
+      return matches(pattern) || is_within(text, path) || (text.starts_with('*') && objects_.contains(path));
+    };
     const std::vector<JsonValue> includes = source_.list("includes");
     return source_.text("enabled") != "false" && std::ranges::none_of(source_.list("excludes"), matches) &&
-           (includes.empty() || std::ranges::any_of(includes, matches));
+           (includes.empty() || std::ranges::any_of(includes, includes_part));
   }
 
   JsonObject source_;
+  std::set<std::string> objects_;
   std::set<std::string> copy_targets_;
   std::map<std::string, std::string> aliases_;
 };
 
 void merge(Field& field, Field other) {
   if (field == other) return;
+  const bool has_doc_values = field.origin == doc_values && other.origin == doc_values;
   for (Field* each : {&field, &other}) stop_pushing(*each);
   field.is_lost |= other.is_lost || field.path != other.path;
   if (integer_types.contains(field.type) && integer_types.contains(other.type)) {
     field.type = std::max(field.type, other.type);
   } else if (field.type != other.type) {
     field = {.path = field.path, .is_lost = field.is_lost};
+  } else if (has_doc_values) {
+    field.origin = doc_values;
   } else if (other.origin == source) {
     field.origin = source;
   }

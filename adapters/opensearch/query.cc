@@ -1,5 +1,7 @@
 #include "adapters/opensearch/query.h"
 
+#include <absl/time/time.h>
+
 #include "adapters/opensearch/field.h"
 #include "adapters/opensearch/json_object.h"
 #include "conventions/constant_condition.h"
@@ -26,7 +28,11 @@ std::string on_field(const std::string& kind, const std::string& path, const std
   return object_of(kind, object_of(path, argument));
 }
 
-std::string exists(const Field& field) { return on_field("exists", "field", json_string(field.path)); }
+std::string exists(const std::string& path) { return on_field("exists", "field", json_string(path)); }
+
+std::string unless(const std::string& wanted, const std::string& unwanted) {
+  return object_of("bool", object_of({{"filter", wanted}, {"must_not", unwanted}}));
+}
 
 std::string bound_name(const ConstantCondition& test) {
   return std::string(test.is_lower_bound() ? "gt" : "lt") + (test.comparison.ends_with('=') ? "e" : "");
@@ -55,15 +61,24 @@ Dsl float_bound(const Field& field, const Value& value, bool rounds_up) {
   return bound == 0 ? (rounds_up ? "-0.0" : "0.0") : fmt::format("{}", bound);
 }
 
+// Elasticsearch 7 takes no negative count of milliseconds.
+Dsl date_bound(int64_t unix_millis) {
+  constexpr int last_year = 9999;
+  const absl::Time time = absl::FromUnixMillis(unix_millis);
+  const absl::civil_year_t year = absl::ToCivilYear(time, absl::UTCTimeZone()).year();
+  if (year < 1 || year > last_year) return std::nullopt;
+  return json_string(absl::FormatTime("%E4Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()));
+}
+
 // A date takes only gte and lt. For the other two a server rounds the bound, and before 1970 it does so wrongly.
 bool add_bound(JsonFields& range, const Field& field, const ConstantCondition& test) {
   const Value& value = test.values[0];
   if (field.type == TypeId::timestamptz) {
     const std::optional<int64_t> millis = unix_millis_of(value, test.rounds_up());
-    if (!millis) return false;
-    if (range.empty()) range.emplace_back("format", R"("epoch_millis")");
-    range.emplace_back(test.is_lower_bound() ? "gte" : "lt", std::to_string(*millis + (test.rounds_up() ? 0 : 1)));
-    return true;
+    const Dsl bound = millis ? date_bound(*millis + (test.rounds_up() ? 0 : 1)) : std::nullopt;
+    if (range.empty()) range.emplace_back("format", R"("strict_date_time")");
+    if (bound) range.emplace_back(test.is_lower_bound() ? "gte" : "lt", *bound);
+    return bound.has_value();
   }
   const Dsl bound =
       float_types.contains(field.type) ? float_bound(field, value, test.rounds_up()) : term_for(field, value);
@@ -100,7 +115,7 @@ std::optional<std::string> prefix_in(std::string_view pattern) {
 
 class QueryWriter {
  public:
-  explicit QueryWriter(const Columns& columns) : columns_(columns) {}
+  QueryWriter(const Columns& columns, bool is_loose) : columns_(columns), is_loose_(is_loose) {}
 
   Dsl all_of(const std::string& how, std::span<const Expr> conditions, size_t depth) {
     std::vector<std::string> parts;
@@ -132,8 +147,8 @@ class QueryWriter {
     }
     const Field* field = searchable(condition[0]);
     if (field == nullptr) return std::nullopt;
-    if (condition.is_call_to(function_name::is_not_null)) return exists(*field);
-    if (condition.is_call_to(function_name::is_null)) return combined("must_not", {exists(*field)});
+    if (condition.is_call_to(function_name::is_not_null)) return exists(field->path);
+    if (condition.is_call_to(function_name::is_null)) return combined("must_not", {exists(field->path)});
     if (!condition.is_call_to(function_name::like) || condition[1].as_constant() == nullptr || condition[1].is_null())
       return std::nullopt;
     const std::optional<std::string> prefix = prefix_in(condition[1].as_constant()->get<Text>());
@@ -144,7 +159,7 @@ class QueryWriter {
   // By itself, must_not would also match where there is no value.
   static Dsl other_values(const Field* field, const Dsl& query) {
     if (field == nullptr || !field->is_searchable || !query) return std::nullopt;
-    return object_of("bool", object_of({{"filter", exists(*field)}, {"must_not", *query}}));
+    return unless(exists(field->path), *query);
   }
 
   Dsl compare(const ConstantCondition& test) {
@@ -169,17 +184,30 @@ class QueryWriter {
     }
     if (needs_ranges || choices.empty()) return combined("should", choices);
     if (is_id) return on_field("ids", "values", list_of(choices));
-    return on_field("terms", field.exact_text ? field.exact_text->path : field.path, list_of(choices));
+    const std::string& path = field.exact_text ? field.exact_text->path : field.path;
+    const std::string terms = on_field("terms", path, list_of(choices));
+    return path == field.path ? terms : or_lacking(terms, field);
+  }
+
+  // Documents that are older than a sub-field are not in it.
+  Dsl or_lacking(const std::string& terms, const Field& field) {
+    if (!is_loose_ || (clauses_ += 2) > most_clauses) return std::nullopt;
+    return combined("should", {terms, unless(exists(field.path), exists(field.exact_text->path))});
   }
 
   const Columns& columns_;
+  const bool is_loose_;
   size_t clauses_ = 0;
 };
 
 }  // namespace
 
 std::optional<std::string> write_query(std::span<const Expr> conditions, const Columns& columns) {
-  return QueryWriter(columns).all_of("filter", conditions, 0);
+  return QueryWriter(columns, false).all_of("filter", conditions, 0);
+}
+
+std::optional<std::string> write_loose_query(std::span<const Expr> conditions, const Columns& columns) {
+  return QueryWriter(columns, true).all_of("filter", conditions, 0);
 }
 
 }  // namespace tufa::opensearch

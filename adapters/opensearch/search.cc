@@ -29,8 +29,8 @@ JsonFields ask_for_documents(const Search& search) {
     (field->origin == doc_values && has_room ? from_index : parsed_fields).push_back(field_to_fetch(*field));
     paths.push_back(field->path);
   }
-  for (const Search::Single& single : search.singles) {
-    if (!contains(paths, single.path)) from_index.push_back(json_string(single.path));
+  for (const std::string& path : search.singles) {
+    if (!contains(paths, path)) from_index.push_back(json_string(path));
   }
 
   JsonFields body;
@@ -46,6 +46,13 @@ JsonFields ask_for_documents(const Search& search) {
   return body;
 }
 
+// An index that lacks the field would take it for a string, and refuse the key at which the next page starts.
+std::string_view kind_of_key(const Field& field) {
+  return field.type == TypeId::text           ? "string"
+         : integer_types.contains(field.type) ? "long"
+                                              : field.mapped_type.c_str();
+}
+
 // The sum of no values comes as 0, and all come as doubles. Stats has what it takes to see through both.
 JsonFields ask_for_groups(const Search& search, JsonFields composite, JsonFields aggregations) {
   JsonFields calls;
@@ -57,7 +64,9 @@ JsonFields ask_for_groups(const Search& search, JsonFields composite, JsonFields
   }
   std::vector<std::string> keys;
   for (const Field* key : *search.group_keys) {
-    const std::string terms = object_of({{"field", json_string(key->path)}, {"missing_bucket", "true"}});
+    const std::string terms = object_of({{"field", json_string(key->path)},
+                                         {"missing_bucket", "true"},
+                                         {"value_type", json_string(kind_of_key(*key))}});
     keys.push_back(object_of(name_at(keys.size()), object_of("terms", terms)));
   }
   if (!keys.empty()) {

@@ -11,12 +11,6 @@ struct Search {
     std::string function;  // An aggregate's name. Empty for a field itself.
     const Field* field;    // Null for count(*).
   };
-  /// A field that the server goes by. If a document has several values there, the result means nothing.
-  struct Single {
-    std::string field;
-    std::string path;  // Of its doc values.
-    bool operator==(const Single&) const = default;
-  };
 
   /// The index's path, and what `body` gives for the query.
   std::string statement(const std::string& query) const;
@@ -27,7 +21,8 @@ struct Search {
 
   std::string index;
   std::vector<Output> outputs;
-  std::vector<Single> singles;
+  /// The fields that the server goes by. If a document has several values in one, the result means nothing.
+  std::vector<std::string> singles;
   std::optional<std::vector<const Field*>> group_keys;  // Nothing if documents are wanted.
   std::vector<std::string> sort;
   std::optional<int64_t> limit;

@@ -135,7 +135,8 @@ std::string QueryRun::obstacle_to(Rel rel, const Estimate& estimate) {
   if (!settings_.pushdown) return "tufa.pushdown is off";
   const auto* source = dynamic_cast<const SourceConvention*>(estimate.logical->home());
   if (source == nullptr) return "its rows do not all come from one source";
-  const Rel work = rel.is<Sort>() ? own_builder_->make(Sort{*estimate.logical, rel.as<Sort>()->order}) : *estimate.logical;
+  const Rel work =
+      rel.is<Sort>() ? own_builder_->make(Sort{*estimate.logical, rel.as<Sort>()->order}) : *estimate.logical;
   if (std::optional<std::string> obstacle = source->obstacle_to(*own_builder_, work)) return *obstacle;
   return std::ranges::all_of(rel.inputs(), &Rel::is<Converter>) ? "it is expected to cost less here"
                                                                 : "one of its inputs is not";
