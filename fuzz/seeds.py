@@ -1,5 +1,6 @@
 """What each fuzzer starts from, and the words that it may splice in. Its source file says how it reads an input."""
 
+import gzip
 import re
 import struct
 from collections.abc import Iterator
@@ -43,6 +44,14 @@ sources.c = {url = "sqlite:f.db"}
 views.v = "SELECT 1"
 users.u = {password = "VERIFIER", grants = {a = true, b.t = ["c"], b.s."*" = true, public.v = false}}
 """.replace(b"VERIFIER", verifier)
+
+
+def files() -> Iterator[bytes]:
+    table = 'a,b,day\r\n"é ""x""\n","1,234.5",3/25/24 2:30 PM\n,(1e3),25 Mar 2024\nTotal,1,\n'
+    texts = [table, '[{"a": [1, "\\u00e9"], "b": {"c": null}},\n{"a": [], "b": 1.5e3, "c": "2024-03-25T01:02:03Z"}]']
+    texts += [file.read_text() for file in sorted((ROOT / "examples/sheets").iterdir())]
+    contents = [text.encode(encoding) for text in texts for encoding in ("utf-8", "utf-16", "cp1252")]
+    return (bytes([choice]) + each for choice in (0, 1, 98, 99) for each in [*contents, gzip.compress(contents[0])])
 
 
 def functions() -> Iterator[bytes]:
@@ -91,7 +100,7 @@ def wire() -> Iterator[bytes]:
     yield from (messages(2, b"Q" + sql + b"\0") for sql in SESSIONS)
 
 
-TARGETS = {make.__name__: make for make in (config, functions, literals, source_values, statements, wire)}
+TARGETS = {make.__name__: make for make in (config, files, functions, literals, source_values, statements, wire)}
 
 
 def words(target: str) -> set[bytes]:

@@ -49,6 +49,7 @@ def test_statements_span_lines_keep_their_settings_and_are_timed(open_shell):
     assert enter(shell, "\\d").endswith("s,endless\ns,numbers\ns,slow")
     assert enter(shell, "\\d numbers").endswith("n,integer,f\nword,text,t")
     assert "\\format NAME" in enter(shell, "\\?")
+    shell.waitnoecho()  # The prompt comes before the terminal is raw, and until then it would take Ctrl-D itself.
     shell.sendeof()
     shell.expect(pexpect.EOF)
     assert shell.wait() == 0
