@@ -190,7 +190,7 @@ std::vector<TableColumn> columns_from(const JsonObject& indexes, const std::vect
   }
   columns.push_back(column_for("_index", {"_index", "", TypeId::text, index_name}));
   columns.push_back(column_for("_source", {"_source", "", TypeId::jsonb, document}));
-  std::ranges::stable_partition(columns, [](const TableColumn& column) { return !column.is_hidden; });
+  std::stable_partition(columns.begin(), columns.end(), [](const TableColumn& column) { return !column.is_hidden; });
   return columns;
 }
 
