@@ -197,7 +197,7 @@ class OpenSearch:
 
 
 def _copy_search_server(version, home):
-    """Returns its program and its Java. Maven has an Elasticsearch with few modules, which its makers test plugins on."""
+    """Returns its program and its Java. Maven's Elasticsearch has few modules: it is meant for testing plugins."""
     if version.startswith("elasticsearch-"):
         artifact = f"-Dartifact=org.elasticsearch.distribution.integ-test-zip:{version.replace('-', ':')}:zip"
         unpack = [*MAVEN, f"{DEPENDENCY_PLUGIN}:unpack", artifact]

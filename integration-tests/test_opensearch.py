@@ -261,7 +261,8 @@ def test_random_reads_agree_with_postgres(search, seed):
 
     def condition(depth):
         if depth > 0 and draw.random() < 0.6:
-            return f"{draw.choice(['', 'NOT '])}({condition(depth - 1)} {draw.choice(['AND', 'OR'])} {condition(depth - 1)})"
+            negation = draw.choice(["", "NOT "])
+            return f"{negation}({condition(depth - 1)} {draw.choice(['AND', 'OR'])} {condition(depth - 1)})"
         name = draw.choice(["at", "big", "code", "flag", "n", "price", "tiny", "title"])
         a, b = draw.choices(literals_for(name), k=2)
         return f"{name} {draw.choice([f'= {a}', f'< {a}', f'>= {a}', f'IN ({a}, {b})', 'IS NULL'])}"
@@ -394,7 +395,8 @@ def test_index_of_a_pattern_may_lack_a_key_but_not_be_closed(opensearch, paging)
     documents = [{"i": n, "b": n > 1, "d": n, "k": str(n)} for n in range(5)]
     opensearch.create_index(f"{paging}-1", fields, documents)
     opensearch.create_index(f"{paging}-2", {"z": "integer"}, [{"z": 1}])
-    source = {"url": opensearch.url, "page_size": 2, "paging": paging, "tables": {"t": {"index": f"{paging}-*"}}}
+    tables = {"t": {"index": f"{paging}-*"}, "rest": {"index": [f"{paging}-*", f"-{paging}-2*"]}}
+    source = {"url": opensearch.url, "page_size": 2, "paging": paging, "tables": tables}
     with run_gateway({"os": source}) as gateway, connect(gateway.url) as client:
         for key, groups in zip(fields, [6, 3, 6, 6], strict=True):
             found = rows(client, f"SELECT count(*), min(z) FROM t GROUP BY {key}")
@@ -402,6 +404,7 @@ def test_index_of_a_pattern_may_lack_a_key_but_not_be_closed(opensearch, paging)
         opensearch.ask("POST", f"/{paging}-2/_close")
         for sql in ("SELECT i FROM t", "SELECT count(*) FROM t"):
             assert f'index "{paging}-2" is closed' in failure(client, sql).message_primary
+        assert len(rows(client, "TABLE rest")) == 5
 
 
 def test_alias_keeps_its_filter_over_many_pages(subject, search, opensearch):

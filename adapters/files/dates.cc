@@ -1,5 +1,6 @@
 #include "adapters/files/dates.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/types/datetime_text.h"
@@ -107,7 +108,7 @@ bool take_date(Scanner& in, SpeltDate& date) {
                  is_padded ? days_of(first, second, third, date) : std::nullopt};
     date.has_dots = gap == ".";
   }
-  return date.days != decltype(date.days)();
+  return std::ranges::any_of(date.days, &std::optional<int64_t>::has_value);
 }
 
 }  // namespace

@@ -99,8 +99,8 @@ class JsonScanner {
         continue;
       }
       skip();
-      if (next == '{' || next == '[') ++depth;
-      if ((next == '}' || next == ']') && --depth == 0) return true;
+      if (*next == '{' || *next == '[') ++depth;
+      if ((*next == '}' || *next == ']') && --depth == 0) return true;
     }
     return false;
   }

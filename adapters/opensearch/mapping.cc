@@ -68,7 +68,8 @@ Field field_from(const std::string& path, const JsonObject& how) {
   if (field.origin != source) return field;
   field.exact_text = as_exact_text(path, how);
   for (const JsonObject others = how.object("fields"); const auto& [name, other] : others.members()) {
-    if (!field.exact_text && how.text("index") != "false") field.exact_text = as_exact_text(path + "." + name, other);
+    if (field.exact_text || how.text("index") == "false") break;
+    field.exact_text = as_exact_text(fmt::format("{}.{}", path, name), other);
   }
   return field;
 }
