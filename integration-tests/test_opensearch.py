@@ -84,7 +84,11 @@ class OpenSearchSubject(ThrottledSubject):
         self.database.add("counter", [{"id": 1, "n": number}])
 
     def is_busy(self):
-        return held_contexts(self.database) > self.most_held
+        return held_contexts(self.database) > self.held_before
+
+    def url_through(self, relay):
+        """A scroll can be freed only once its first page has come."""
+        return super().url_through(relay) + "?page_size=20" * bool(relay.bytes_per_second)
 
 
 @pytest.fixture(scope="module")
@@ -98,9 +102,8 @@ def subject(search, opensearch):
 
 class TestContract(Contract, ServerContract, SnapshotContract):
     @pytest.fixture(autouse=True)
-    def overlook_what_must_expire(self, subject, pytestconfig):
-        """That is what broken lines have left, and a scroll that is stopped before its id has come."""
-        subject.most_held = held_contexts(subject.database) + 2 * pytestconfig.option.opensearch.startswith("2.")
+    def overlook_what_broken_lines_left(self, subject):
+        subject.held_before = held_contexts(subject.database)
 
     @pytest.mark.not_on("2.")
     def test_reads_of_one_query_share_a_snapshot(self, subject, client):
