@@ -283,6 +283,11 @@ def test_doubt_is_an_error_that_names_the_place_and_the_option(desk, content, pl
     assert rows(desk.holding(content, **settings), "TABLE t")[-1][-1] == answer
 
 
+def test_totals_are_seen_above_many_blank_rows(desk):
+    content = "a,b\nx,1\nTotal,1\n" + ",\n" * 5000
+    assert "totals" in failure(desk.holding(content), "TABLE t").message_hint
+
+
 def test_columns_of_a_file_settle_each_others_doubts(desk):
     client = desk.holding("a;b;c;d\n03/04/2024;25/12/2024;1.234;0,5\n")
     assert rows(client, "TABLE t") == [("2024-04-03", "2024-12-25", "1234", "0.5")]

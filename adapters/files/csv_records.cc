@@ -72,11 +72,11 @@ class CsvRecords final : public Records {
     return scanner_.is_blank() && (shape_.names.size() > 1 || scanner_.fields()[0].kind != Cell::Kind::quoted);
   }
 
-  // A few notes may follow them.
+  // A few notes may follow them. Far from the end those are not looked for, since that would slow every row.
   bool is_at_totals() const {
-    constexpr size_t most_notes = 3;
-    constexpr size_t most_bytes = 4096;
-    if (scanner_.rest().size() > most_bytes || settings_.skips_totals == false) return false;
+    constexpr size_t near_end_bytes = 4096;
+    if (settings_.skips_totals == false) return false;
+    const size_t most_notes = scanner_.rest().size() <= near_end_bytes ? 3 : 0;
     const size_t notes = scanner_.count_lines_left(most_notes + 1);
     return notes <= most_notes && looks_like_totals(scanner_.fields(), notes == 0);
   }

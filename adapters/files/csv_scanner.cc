@@ -84,8 +84,8 @@ size_t CsvScanner::count_lines_left(size_t enough) const {
   auto is_of_value = [&](char c) { return !is_space(c) && c != delimiter_ && c != quote_; };
   size_t count = 0;
   for (const char* at = rest_.begin(); count < enough; ++count) {
+    if (count > 0) at = std::find_if(at, rest_.end(), [](char c) { return c == '\n' || c == '\r'; });
     if (at = std::find_if(at, rest_.end(), is_of_value); at == rest_.end()) break;
-    at = std::find_if(at, rest_.end(), [](char c) { return c == '\n' || c == '\r'; });
   }
   return count;
 }
