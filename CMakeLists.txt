@@ -15,6 +15,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 # A project that takes Tufa in, as with FetchContent, gets only the libraries unless it asks for more.
 option(TUFA_PROGRAM "Build the program tufa, which needs gRPC" ${PROJECT_IS_TOP_LEVEL})
+option(TUFA_SPARK "Build the Spark adapter, which needs gRPC too" ${TUFA_PROGRAM})
 option(TUFA_TESTS "Build the unit tests" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/dependencies.cmake)

@@ -21,6 +21,8 @@ class Dialect;
 struct SourceConfig {
   /// What `password_file` holds now, if there is one. Throws SQLSTATE 08001 if it cannot be read.
   std::optional<std::string> password() const;
+  /// `jdbc_url`, or else the one that follows from `url`. Throws if there is neither.
+  std::string jdbc_url_or(const std::optional<std::string>& derived) const;
   bool operator==(const SourceConfig&) const = default;
 
   std::string name;
@@ -34,6 +36,8 @@ struct SourceConfig {
   std::filesystem::path password_file;
   size_t max_waiting = 1000;  // Queries, for a connection.
   std::chrono::milliseconds wait_timeout = std::chrono::seconds(30);
+  std::vector<std::string> share_login_with;  // The clusters that may read it for themselves.
+  std::string jdbc_url;                       // Where they reach it.
 };
 
 /// What has passed between Tufa and a server.
@@ -94,6 +98,8 @@ class Connection {
   virtual std::function<void()> interrupter() {
     return [] {};
   }
+  /// For a source with a JDBC endpoint: ends the other sessions whose statements have the label. Returns how many.
+  virtual size_t stop_statements(const std::string& /*label*/) { return 0; }
 };
 
 /// One configured source. Making it must not connect, since a source that is down must not stop the server.
@@ -107,6 +113,8 @@ class Adapter {
   /// Throws SQLSTATE 28P01 if the password is refused, and otherwise 08001. The connection does not outlive the
   /// adapter.
   virtual std::unique_ptr<Connection> connect() const = 0;
+  /// Null unless its config has `share_login_with`, and a cluster can read it.
+  virtual const JdbcEndpoint* jdbc_endpoint() const { return nullptr; }
 };
 
 struct AdapterKind {

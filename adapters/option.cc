@@ -6,6 +6,7 @@
 
 #include "core/lists.h"
 #include "core/names.h"
+#include "core/quantities.h"
 
 namespace tufa {
 
@@ -48,6 +49,18 @@ int64_t Option::integer(int64_t least, int64_t most) const {
 bool Option::flag() const {
   if (value != "true" && value != "false") fail("must be true or false");
   return value == "true";
+}
+
+size_t Option::size() const {
+  const std::optional<size_t> bytes = parse_bytes(text());
+  if (!bytes) fail(R"(must be a size such as "2GB")");
+  return *bytes;
+}
+
+std::chrono::milliseconds Option::time() const {
+  const std::optional<std::chrono::milliseconds> span = parse_duration(text());
+  if (!span) fail(R"(must be a time such as "1min")");
+  return *span;
 }
 
 size_t Option::choice(const std::vector<std::string>& words) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -24,6 +25,8 @@ struct Option {
   std::vector<std::string> texts() const;
   int64_t integer(int64_t least, int64_t most) const;
   bool flag() const;
+  size_t size() const;
+  std::chrono::milliseconds time() const;
   /// Its place among them.
   size_t choice(const std::vector<std::string>& words) const;
 

@@ -16,17 +16,23 @@ void Pool::retire() {
   closing.swap(idle_);
 }
 
+bool Pool::has_place_to_spare() const {
+  std::scoped_lock lock(mutex_);
+  return in_use_ + std::max<size_t>(1, config_.max_connections / 4) < config_.max_connections;
+}
+
+SqlError Pool::no_free_connection(std::string_view reason) const {
+  return SqlError(sqlstate::too_many_connections, R"(source "{}" has no free connection, {})", config_.name, reason)
+      .with_hint("Raise its max_connections, or run fewer queries at once.");
+}
+
 std::unique_ptr<Connection> Pool::enter(const Cancellation& cancellation) {
-  auto refuse = [&](std::string_view reason) {
-    return SqlError(sqlstate::too_many_connections, R"(source "{}" has no free connection, {})", config_.name, reason)
-        .with_hint("Raise its max_connections, or run fewer queries at once.");
-  };
   std::unique_lock lock(mutex_);
   if (in_use_ < config_.max_connections) {
     ++in_use_;
   } else {
     if (waiters_.size() >= config_.max_waiting)
-      throw refuse(fmt::format("and {} queries are waiting", waiters_.size()));
+      throw no_free_connection(fmt::format("and {} queries are waiting", waiters_.size()));
     Waiter waiter;
     const auto place = waiters_.insert(waiters_.end(), &waiter);
     const auto since = Cancellation::Clock::now();
@@ -37,7 +43,7 @@ std::unique_ptr<Connection> Pool::enter(const Cancellation& cancellation) {
     };
     if (!cancellation.wait(
             waiter.called, lock, [&] { return waiter.has_place; }, since + config_.wait_timeout))
-      throw refuse(fmt::format("after {} ms", config_.wait_timeout.count()));
+      throw no_free_connection(fmt::format("after {} ms", config_.wait_timeout.count()));
   }
   if (idle_.empty()) return nullptr;
   std::unique_ptr<Connection> connection = std::move(idle_.back());
@@ -95,6 +101,25 @@ Lease::Lease(std::shared_ptr<Pool> pool, Cancellation cancellation)
       cancellation_(std::move(cancellation)),
       connection_(pool_->enter(cancellation_)),
       may_be_stale_(connection_ != nullptr) {}
+
+std::vector<std::shared_ptr<Lease>> Lease::gather(const std::shared_ptr<Pool>& pool, size_t count,
+                                                  const Cancellation& cancellation) {
+  std::unique_lock lock(pool->mutex_);
+  const auto patience = pool->config_.wait_timeout;
+  if (!cancellation.wait(
+          pool->gathered_, lock, [&] { return !pool->is_being_gathered_; }, Cancellation::Clock::now() + patience))
+    throw pool->no_free_connection(fmt::format("after {} ms", patience.count()));
+  pool->is_being_gathered_ = true;
+  lock.unlock();
+  const absl::Cleanup end_turn = [&] {
+    const std::scoped_lock relock(pool->mutex_);
+    pool->is_being_gathered_ = false;
+    pool->gathered_.notify_all();
+  };
+  std::vector<std::shared_ptr<Lease>> leases;
+  while (leases.size() < count) leases.push_back(std::make_shared<Lease>(pool, cancellation));
+  return leases;
+}
 
 Lease::~Lease() {
   if (is_spoiled_ || pool_->is_retired_) connection_.reset();

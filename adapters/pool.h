@@ -26,6 +26,8 @@ class Pool {
   };
   Usage usage() const;
   const Meter& meter() const { return meter_; }
+  /// Whether a place can be had, and leave a quarter of them for other queries.
+  bool has_place_to_spare() const;
   /// From now on it keeps no connection that is not in use. Queries that have it can still finish.
   void retire();
 
@@ -44,6 +46,7 @@ class Pool {
     Cancellation::Clock::time_point until;
   };
 
+  SqlError no_free_connection(std::string_view reason) const;
   /// First come, first served. Returns an idle connection, if there is one.
   std::unique_ptr<Connection> enter(const Cancellation& cancellation);
   void leave(std::unique_ptr<Connection> connection);
@@ -55,6 +58,8 @@ class Pool {
   const std::shared_ptr<const Adapter> adapter_;
   mutable std::mutex mutex_;
   size_t in_use_ = 0;
+  bool is_being_gathered_ = false;
+  std::condition_variable_any gathered_;
   std::list<Waiter*> waiters_;
   std::vector<std::unique_ptr<Connection>> idle_;
   std::optional<Refusal> refusal_;
@@ -69,6 +74,9 @@ class Lease {
  public:
   /// Waits for a free place in the pool, and throws SQLSTATE 53300 if none comes. It does not connect yet.
   Lease(std::shared_ptr<Pool> pool, Cancellation cancellation);
+  /// Several at once. Queries take turns at this, or two could each hold a place that the other waits for.
+  static std::vector<std::shared_ptr<Lease>> gather(const std::shared_ptr<Pool>& pool, size_t count,
+                                                    const Cancellation& cancellation);
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   ~Lease();
@@ -78,6 +86,7 @@ class Lease {
   void run(const std::function<void(Connection&)>& step);
   /// Null until a step has opened one, unless one was idle.
   Connection* connection() const { return connection_.get(); }
+  void close_connection() { connection_.reset(); }
   /// Keeps the connection from going back to the pool.
   void spoil() { is_spoiled_ = true; }
   bool is_spoiled() const { return is_spoiled_; }

@@ -29,6 +29,8 @@ class QueryReader final : public SourceReader {
 
   /// The statements and the traffic so far of one converter, or with null of all.
   Remarks report(const Converter* converter) const;
+  /// Those that a cluster has been given, to read a source with.
+  std::vector<std::string> statements_of(const Import& import) const;
 
  private:
   struct Read {
@@ -37,12 +39,18 @@ class QueryReader final : public SourceReader {
     size_t number;
   };
 
+  using Deliveries = std::vector<std::shared_ptr<Delivery>>;
+
+  /// Returns one more place, if the query reads the source itself too.
+  std::shared_ptr<Lease> lend_places(Source& source, const Deliveries& deliveries, bool is_read_by_tufa) const;
+
   FindSource find_source_;
   std::shared_ptr<MemoryPool> memory_;
   Cancellation cancellation_;
   uint64_t query_id_;
   std::shared_ptr<Meter> meter_;
   std::map<std::string, std::shared_ptr<ReadChannel>> channels_;
+  std::map<std::string, Deliveries> jdbc_reads_;  // By their sources.
   std::vector<Read> reads_;
 };
 

@@ -1,5 +1,7 @@
 #include "adapters/read_channel.h"
 
+#include "adapters/loan.h"
+#include "conventions/cluster/delivery.h"
 #include "core/workers.h"
 
 namespace tufa {
@@ -9,6 +11,18 @@ constexpr size_t full_queue_bytes = size_t{2} << 20;
 constexpr std::chrono::milliseconds pause(200);  // A query that takes no rows for so long has paused.
 
 }  // namespace
+
+bool ReadChannel::Read::holds_wanted_places() const {
+  return std::ranges::any_of(request.deliveries,
+                             [](const auto& each) { return each->loan && each->loan->is_wanted(); });
+}
+
+void ReadChannel::Read::end_deliveries(bool has_succeeded) {
+  for (const std::shared_ptr<Delivery>& delivery : std::exchange(request.deliveries, {})) {
+    delivery->rows.reset();
+    if (delivery->loan != nullptr) Loan::recall(std::move(delivery->loan), has_succeeded);
+  }
+}
 
 size_t ReadChannel::add(ReadRequest request, bool is_held_back) {
   request.label = label_;
@@ -81,16 +95,19 @@ void ReadChannel::report(size_t number, Remarks& remarks) {
 void ReadChannel::work(Lease& lease) {
   bool has_begun = false;
   std::exception_ptr error;
+  Read* read = nullptr;
   try {
-    while (Read* read = choose_next(lease)) {
+    while ((read = choose_next(lease)) != nullptr) {
       const bool needs_snapshot = reads_.size() > 1 || read->statements.size() > 1;
       run(*read, lease, needs_snapshot && !std::exchange(has_begun, true));
+      if (read->sent == read->statements.size()) read->end_deliveries(read->is_complete);
     }
     if (has_begun && !lease.is_spoiled()) lease.run(&Connection::end_snapshot);
   } catch (...) {
     error = std::current_exception();
     if (has_begun) lease.spoil();  // Or the next query would read in this one's snapshot.
   }
+  if (read != nullptr) read->end_deliveries(false);
   drop_attempt(lease);
   brake_->release();
   std::scoped_lock lock(mutex_);
@@ -172,7 +189,7 @@ bool ReadChannel::deliver(Read& read, std::optional<Batch> batch, const Traffic&
   auto may_read_on = [&] {
     const bool query_waits = awaited_ != nullptr && awaited_ != &read && awaited_->is_pending();
     return read.queue.bytes() < full_queue_bytes || query_waits ||
-           (Cancellation::Clock::now() - last_pull_ > pause && lease.is_wanted());
+           (Cancellation::Clock::now() - last_pull_ > pause && (lease.is_wanted() || read.holds_wanted_places()));
   };
   // The query may be stuck on a client that does not read, so it cannot be left to notice a timeout.
   while (!cancellation_.wait(changed_, lock, may_read_on, Cancellation::Clock::now() + pause / 2)) continue;

@@ -58,6 +58,10 @@ class ReadChannel : public std::enable_shared_from_this<ReadChannel> {
     bool is_abandoned = false;
 
     bool is_pending() const { return !is_complete && !is_abandoned; }
+    /// Whether a query waits for a place that is lent to it.
+    bool holds_wanted_places() const;
+    /// For the worker, once a cluster has done with it.
+    void end_deliveries(bool has_succeeded);
   };
 
   void work(Lease& lease);

@@ -9,6 +9,7 @@
 
 #include "adapters/mysql/dialect.h"
 #include "adapters/postgres/dialect.h"
+#include "adapters/spark/dialect.h"
 #include "adapters/sqlite/dialect.h"
 #include "core/lists.h"
 
@@ -43,7 +44,7 @@ TEST(Translations, AreAllInTheDocs) {
   const size_t first_table = page.find("\n### ", page.find(marker));
   ASSERT_NE(first_table, std::string::npos);
   const std::string tables = table_of(mysql::dialect(mysql::Flavor::mariadb)) + table_of(postgres::dialect(true)) +
-                             table_of(sqlite::dialect());
+                             table_of(spark::dialect()) + table_of(sqlite::dialect());
   if (std::getenv("TUFA_REWRITE") != nullptr) {
     std::ofstream(path) << page.substr(0, first_table) << tables;
   } else {

@@ -2,6 +2,9 @@
 
 #include <charconv>
 
+#include "core/lists.h"
+#include "core/types/text.h"
+
 namespace tufa {
 namespace {
 
@@ -71,6 +74,15 @@ std::string percent_decoded(std::string_view text) {
     decoded += static_cast<char>(byte);
   }
   return decoded;
+}
+
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool is_plain = is_letter(c) || is_digit(c) || contains(std::string_view("-_.,*"), c);
+    encoded += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
+  }
+  return encoded;
 }
 
 Option options_in_query(std::string_view query) {

@@ -31,6 +31,8 @@ struct Url {
 
 /// Throws at a % that is not followed by two hexadecimal digits.
 std::string percent_decoded(std::string_view text);
+/// For a part of a path or a query. It leaves commas and stars as they are.
+std::string percent_encoded(std::string_view text);
 /// From key=value&key=value.
 Option options_in_query(std::string_view query);
 /// Those of the config file and those of the URL, which may be only these. None may be in both.

@@ -6,12 +6,16 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME libraries)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Tufa)
 write_basic_package_version_file(TufaConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(TARGETS tufa_core tufa_optimizer tufa_sql tufa_conventions tufa_adapters tufa_engine EXPORT Tufa)
+if(TUFA_SPARK)
+  install(TARGETS tufa_spark_protocol EXPORT Tufa)
+endif()
 install(DIRECTORY core optimizer sql conventions adapters DESTINATION include/tufa
   FILES_MATCHING PATTERN "*.h" PATTERN plans EXCLUDE)
 install(DIRECTORY server/access server/catalog server/engine server/monitor DESTINATION include/tufa/server
   FILES_MATCHING PATTERN "*.h")
 install(EXPORT Tufa NAMESPACE tufa:: FILE TufaTargets.cmake DESTINATION ${package_folder})
-install(FILES cmake/TufaConfig.cmake cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/TufaConfigVersion.cmake
+configure_file(cmake/TufaConfig.cmake.in TufaConfig.cmake @ONLY)
+install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/TufaConfig.cmake ${PROJECT_BINARY_DIR}/TufaConfigVersion.cmake
   DESTINATION ${package_folder})
 
 if(TUFA_PROGRAM)

@@ -16,6 +16,8 @@ struct SourceSpeeds {
   Cost fetch_by_index = 300;  // A row, where the index is not the one that the rows are stored in.
   Cost join_row = 12;         // A row of either input, where no index serves.
   Cost read_key = 300;        // One of a long list in a statement.
+  Cost start = 0;             // Of a statement, besides its round trip.
+  Cost give_row = 0;          // Besides what it costs Tufa to fetch it.
 };
 
 inline constexpr SourceSpeeds usual_speeds;
@@ -38,6 +40,20 @@ inline constexpr Cost compare_rows = 10;
 inline constexpr Cost probe_row = 15;
 inline constexpr Cost store_row = 30;
 inline constexpr Cost store_byte = 1;
+
+// A cluster's. Its workers share the first three, and a source's ranges the next.
+inline constexpr Cost cluster_row = 150;
+inline constexpr Cost shuffle_row = 500;
+inline constexpr Cost shuffle_byte = 4;
+inline constexpr Cost jdbc_row = 800;
+inline constexpr Cost upload_row = 3000;
+inline constexpr Cost collect_row = 800;
+inline constexpr Cost import_start = 50'000'000;
+
+/// It is more than the time, since a gateway's disk and memory are those of all its clients.
+inline constexpr Cost spill_byte = 25;
+/// Of work that Tufa is to do only if nothing else can.
+inline constexpr Cost last_resort = 1e13;
 
 /// Where the tables have fewer rows, sending anything into their source would save less than planning it costs.
 inline constexpr double rows_worth_shipping_to = 1000;

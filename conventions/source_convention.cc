@@ -24,6 +24,11 @@ Cost cost_of_work(Rel rel, double input_rows, double rows) {
 
 }  // namespace
 
+std::string Import::describe(const Columns& names) const {
+  return Converter::describe(names) + (endpoint != nullptr ? " by JDBC" : "") +
+         (ranges > 1 ? fmt::format(", in up to {} ranges", ranges) : "");
+}
+
 std::string ReadRequest::labelled_statement() const { return fmt::format("/* {} */ {}", label, statement); }
 
 SourceConvention::SourceConvention(std::string_view kind, std::string source)
@@ -34,7 +39,7 @@ const Scan* as_scan(Rel rel) { return rel.is<OrderedScan>() ? rel.as<OrderedScan
 std::vector<TablePtr> tables_read_by(Rel rel) {
   if (const Scan* scan = as_scan(rel)) return {scan->table};
   std::vector<TablePtr> tables;
-  if (rel.is<Shipment>()) return tables;
+  if (rel.is<Shipment>() || rel.is<Import>()) return tables;
   for (Rel input : rel.inputs()) append_all(tables, tables_read_by(logical(input)));
   for (Expr inner : subqueries_in(rel.op())) append_all(tables, tables_read_by(inner.as_subquery()->rel));
   return tables;
@@ -62,7 +67,8 @@ std::vector<const KeyFilter*> correlated_keys(const Join& join) {
 }
 
 bool has_cargo(const Converter& converter) {
-  return !awaited_keys(converter.input).empty() || !find_in_source<Shipment>(converter.input).empty();
+  return !awaited_keys(converter.input).empty() || !find_in_source<Shipment>(converter.input).empty() ||
+         !find_in_source<Import>(converter.input).empty();
 }
 
 Rel SourceConvention::convert(Match& match, Rel rel) const {
@@ -147,7 +153,7 @@ Cost SourceConvention::cost(Rel rel, double rows, Metadata& metadata) const {
 }
 
 std::string SourceConvention::handover(Rel converter, const Columns& columns) const {
-  const Converter& fetch = *converter.as<Converter>();
+  const Converter& fetch = converter.is<Import>() ? *converter.as<Import>() : *converter.as<Converter>();
   const std::string statement = request(fetch, columns).statement;
   return statement.empty() ? "Columns: " + columns.names(fetch.fetched.list())
                            : fmt::format("{}: {}", language(), statement);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "conventions/costs.h"
+#include "conventions/remote/digits.h"
 #include "core/lists.h"
 #include "optimizer/rule.h"
 
@@ -23,6 +24,18 @@ struct Converter {
   bool operator==(const Converter&) const = default;
 };
 
+class JdbcEndpoint;
+
+/// Where rows enter a cluster: it reads them from their source, or else Tufa sends them.
+struct Import : Converter {
+  const JdbcEndpoint* endpoint = nullptr;
+  size_t ranges = 1;                  // Of a key, that it may read at once.
+  std::map<ColumnId, Digits> digits;  // Of the numerics that it holds as decimals.
+
+  std::string describe(const Columns& names) const;
+  bool operator==(const Import&) const = default;
+};
+
 /// The rules that reshape a query only so that a source can do part of it, and so are off when pushdown is.
 inline constexpr std::array<std::string_view, 5> rules_for_pushdown{
     "aggregate_in_steps", "grouping_sets_in_steps", "ship_keys", "split_averages", "split_conditional_sums"};
@@ -34,7 +47,7 @@ struct OrderedScan : Scan {
 
 /// The scan that an operator of either kind is, or null.
 const Scan* as_scan(Rel rel);
-/// By the source itself: in subqueries too, but not for a shipment.
+/// By the source itself: in subqueries too, but not for a shipment or an import.
 std::vector<TablePtr> tables_read_by(Rel rel);
 
 /// The operators of a kind that a source runs as part of `rel`.
@@ -42,7 +55,7 @@ template <class Op>
 std::vector<const Op*> find_in_source(Rel rel) {
   std::vector<const Op*> found;
   if (rel.is<Op>()) found.push_back(rel.as<Op>());
-  if (rel.is<Shipment>()) return found;
+  if (rel.is<Shipment>() || rel.is<Import>()) return found;
   for (Rel input : rel.inputs()) append_all(found, find_in_source<Op>(logical(input)));
   return found;
 }
@@ -69,6 +82,8 @@ struct ShipmentFailed : std::exception {
   static constexpr std::string_view rule = "ship_rows";
 };
 
+struct Delivery;
+
 /// What a source is asked for. It owns all that it points to, since a read may outlive its query.
 struct ReadRequest {
   /// The statement, after the label as a comment.
@@ -84,6 +99,7 @@ struct ReadRequest {
   double expected_rows = 0;
   /// Not zero for a short statement that is run again and again. It stands for the text and the tables' versions.
   uint64_t habit = 0;
+  std::vector<std::shared_ptr<Delivery>> deliveries;  // For a cluster: one for each import.
 };
 
 /// The convention of one source. As it stands it can only scan tables; a subclass adds rules that push work down.
@@ -101,7 +117,7 @@ class SourceConvention : public Convention {
   /// What its statements are written in, for plans.
   virtual std::string_view language() const { return "SQL"; }
   virtual ReadRequest request(const Converter& converter, const Columns& columns) const;
-  /// For a converter with key filters or shipments: the statements that, one after another, give its rows.
+  /// For a converter that `has_cargo`: the statements that, one after another, give its rows.
   virtual std::vector<std::string> statements(const Converter& /*converter*/, const Columns& /*columns*/,
                                               const Cargo& /*cargo*/) const {
     return {};
@@ -123,10 +139,10 @@ class SourceConvention : public Convention {
   std::optional<Rel> pass_down(Match& match, Rel physical) const override;
   Derivation derivation(Rel physical) const override;
   std::vector<Ordering> own_orders(Match& match, Rel physical) const override;
+  /// The converter out of the source. It keeps the required order, by requiring it of the source.
+  Rel convert(Match& match, Rel rel) const;
 
  protected:
-  /// Keeps the required order, by requiring it of the source.
-  Rel convert(Match& match, Rel rel) const;
   Rules plain_scan_rules() const;
   Rule ordered_scan_rule() const;
 

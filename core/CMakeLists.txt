@@ -1,7 +1,7 @@
 tufa_library(core
   SOURCES
-    batch.cc binary_format.cc cancellation.cc datum.cc error.cc keys.cc memory.cc names.cc polling.cc spill.cc
-    text_format.cc type.cc value.cc vector.cc workers.cc
+    batch.cc binary_format.cc cancellation.cc datum.cc error.cc keys.cc memory.cc names.cc polling.cc quantities.cc
+    spill.cc text_format.cc type.cc value.cc vector.cc workers.cc
     functions/aggregates.cc functions/arithmetic.cc functions/array_functions.cc functions/array_syntax.cc
     functions/binary_functions.cc functions/casts.cc functions/catalog_types.cc functions/collecting_aggregates.cc
     functions/comparisons.cc

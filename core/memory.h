@@ -25,6 +25,7 @@ class MemoryPool {
       : limit_(limit), spill_(std::move(spill)) {}
 
   size_t limit() const { return limit_; }
+  size_t spill_limit() const { return spill_.limit; }
   size_t used() const { return used_; }
   size_t spilled() const { return spilled_; }
   /// How much to write or read at once. An operator that spills holds a few dozen such pages.

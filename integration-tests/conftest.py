@@ -7,19 +7,22 @@ import client_sample
 import jvm_servers
 import samples
 import servers
+import spark_server
 from answers import Federation
 from calls import generate_api
 from certificates import Authority
 from gateway import run_gateway, wait_for
 
 # These run only when they are named.
-collect_ignore = ["test_cassandra.py", "test_clean_root.py", "test_five_sources.py", "test_opensearch.py"]
-pytest.register_assert_rewrite("contract")
+collect_ignore_glob = ["test_cassandra.py", "test_clean_root.py", "test_five_sources.py", "test_opensearch.py", "test_spark_*"]
+pytest.register_assert_rewrite("contract", "probes")
 
 
 def pytest_addoption(parser):
     parser.addoption("--mysqld", help="a MySQL 8 server to test with, in place of MariaDB")
     parser.addoption("--opensearch", default="3.5", help="a version of OpenSearch, or elasticsearch-7.17.25")
+    parser.addoption("--spark-workers", type=int, default=0, help="so many, under a standalone master")
+    parser.addoption("--jdbc-drivers", default=spark_server.DRIVERS, help="Spark's class path for them")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -87,6 +90,12 @@ def cassandra(tmp_path_factory):
 @pytest.fixture(scope="session")
 def opensearch(pytestconfig):
     with jvm_servers.run_opensearch(pytestconfig.option.opensearch) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def spark(pytestconfig):
+    with spark_server.run_spark(pytestconfig.option.spark_workers, drivers=pytestconfig.option.jdbc_drivers) as server:
         yield server
 
 

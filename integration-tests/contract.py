@@ -41,6 +41,10 @@ class Subject:
         """Whether its server is working on `endless`, or holds something for a read of it."""
         return False
 
+    def sources(self, url=None, **more_keys):
+        """For the config of a gateway that has only this one."""
+        return {self.name: {"url": url or self.database.url, **more_keys}}
+
     def slow_gateway(self):
         return contextlib.nullcontext(self.federation.gateway)
 
@@ -57,7 +61,7 @@ class ThrottledSubject(Subject):
     def slow_gateway(self):
         with Relay(self.database.port) as self.relay:
             self.relay.bytes_per_second = 50_000
-            with run_gateway({self.name: {"url": self.url_through(self.relay)}}) as gateway:
+            with run_gateway(self.sources(self.url_through(self.relay))) as gateway:
                 yield gateway
 
 
@@ -132,7 +136,7 @@ class Contract:
                 return rows(client, sql)
 
         with (
-            run_gateway({subject.name: {"url": subject.database.url, "max_connections": 1}}) as gateway,
+            run_gateway(subject.sources(max_connections=1)) as gateway,
             ThreadPoolExecutor() as threads,
         ):
             joined = threads.submit(ask, "SELECT count(*) FROM many a JOIN many b USING (id, filler)")
@@ -143,7 +147,7 @@ class Contract:
     def test_rows_stream_within_a_small_memory_limit(self, subject):
         with (
             run_gateway(
-                {subject.name: {"url": subject.database.url}}, memory_limit="8MB", spill_limit="1kB"
+                subject.sources(), memory_limit="8MB", spill_limit="1kB"
             ) as gateway,
             connect(gateway.url) as client,
         ):
@@ -199,7 +203,7 @@ class ServerContract:
     def relayed(self, subject, tmp_path):
         (tmp_path / "digits.csv").write_text("n\n1\n")
         with Relay(subject.database.port) as relay:
-            sources = {subject.name: {"url": subject.url_through(relay)}, "other": {"url": f"file:{tmp_path}"}}
+            sources = subject.sources(subject.url_through(relay)) | {"other": {"url": f"file:{tmp_path}"}}
             with run_gateway(sources) as gateway, connect(gateway.url) as client:
                 yield relay, client
 

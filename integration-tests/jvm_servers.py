@@ -30,7 +30,7 @@ JAVA_INTERNALS = {
 }
 
 
-def _fetched(name, command):
+def fetched(name, command):
     """`command` is made from the folder that it is to fill."""
     folder = CACHE / name
     if not (folder / "complete").exists():
@@ -41,7 +41,7 @@ def _fetched(name, command):
 
 
 @contextlib.contextmanager
-def _running(command, folder, attempt, **options):
+def running(command, folder, attempt, **options):
     """Gives the first true thing that `attempt` does."""
     log = Path(folder, "log")
     with log.open("w") as file:
@@ -131,7 +131,7 @@ def run_cassandra(certificate, key):
 
     pom = Path(__file__).with_name("cassandra-jars")
     copy = [*MAVEN, "-f", pom, f"{DEPENDENCY_PLUGIN}:copy-dependencies"]
-    jars = _fetched("cassandra", lambda to: [*copy, f"-Dtarget={to}"]) / "dependency"
+    jars = fetched("cassandra", lambda to: [*copy, f"-Dtarget={to}"]) / "dependency"
     port = free_port()
 
     def connect():
@@ -157,7 +157,7 @@ def run_cassandra(certificate, key):
         command += [f"-D{name}={value}" for name, value in properties.items()]
         for module, packages in JAVA_INTERNALS.items():
             command += [f"--add-opens={module}/{package}=ALL-UNNAMED" for package in packages.split()]
-        with _running([*command, "org.apache.cassandra.service.CassandraDaemon"], folder, connect) as session:
+        with running([*command, "org.apache.cassandra.service.CassandraDaemon"], folder, connect) as session:
             try:
                 yield Cassandra(port, session)
             finally:
@@ -201,11 +201,11 @@ def _copy_search_server(version, home):
     if version.startswith("elasticsearch-"):
         artifact = f"-Dartifact=org.elasticsearch.distribution.integ-test-zip:{version.replace('-', ':')}:zip"
         unpack = [*MAVEN, f"{DEPENDENCY_PLUGIN}:unpack", artifact]
-        unpacked = _fetched(version, lambda to: [*unpack, f"-DoutputDirectory={to}"])
+        unpacked = fetched(version, lambda to: [*unpack, f"-DoutputDirectory={to}"])
         shutil.copytree(unpacked / version, home)
         return home / "bin/elasticsearch", Path(shutil.which("java")).resolve().parents[1]
     create = ["micromamba", "create", "-q", "-y", "-c", "conda-forge", f"opensearch={version}", "openjdk=21"]
-    prefix = _fetched(f"opensearch-{version}", lambda to: [*create, "-p", to])
+    prefix = fetched(f"opensearch-{version}", lambda to: [*create, "-p", to])
     shutil.copytree(prefix / "libexec/opensearch", home)
     return home / "bin/opensearch", shutil.copytree(prefix / "lib/jvm", home / "java", ignore_dangling_symlinks=True)
 
@@ -241,5 +241,5 @@ def run_opensearch(version):
             f"{own}_TMPDIR": folder,
         }
         command = [program, *(f"-E{name}={value}" for name, value in settings.items())]
-        with _running(command, folder, is_up, user=user, env=environment):
+        with running(command, folder, is_up, user=user, env=environment):
             yield server

@@ -15,6 +15,8 @@ RUN_ELSEWHERE = {
     "--prefix": "library",
     "cassandra://": "five_sources",
     "opensearch://": "five_sources",
+    "spark://": "spark",
+    "splunk://": "splunk",
 }
 
 

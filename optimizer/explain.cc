@@ -166,7 +166,8 @@ class Explainer {
 
   std::optional<std::string> handover_of(Rel rel) const {
     const Convention* below = rel.inputs().empty() ? nullptr : rel.inputs()[0].traits().convention;
-    if (below == nullptr || below == rel.traits().convention || rel.is<Shipment>()) return std::nullopt;
+    if (below == nullptr || below == rel.traits().convention || below == plan_.rel.traits().convention)
+      return std::nullopt;
     return below->handover(rel, columns_);
   }
 

@@ -1,6 +1,7 @@
 #include "adapters/adapter.h"
 
 #include "adapters/mysql/catalog.h"
+#include "adapters/mysql/jdbc.h"
 #include "adapters/mysql/listing.h"
 #include "adapters/mysql/rows.h"
 #include "conventions/remote/sql_convention.h"
@@ -35,6 +36,7 @@ class MySqlConnection final : public Connection {
   void begin_snapshot() override { client_.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT"); }
   void end_snapshot() override { client_.execute("COMMIT"); }
   std::function<void()> interrupter() override { return client_.killer(); }
+  size_t stop_statements(const std::string& label) override { return mysql::stop_statements(client_, label); }
 
  private:
   Client client_;
@@ -48,10 +50,12 @@ class MySqlAdapter final : public Adapter {
         for_mysql_("JDBC-MySQL", config.name, dialect(Flavor::mysql)) {
     server_->config = config;
     server_->address = Address::parse(config.url);
+    if (!config.share_login_with.empty()) endpoint_ = mysql::jdbc_endpoint(config);
   }
 
   const SourceConvention& convention() const override { return for_mysql_; }
   std::string own_schema() const override { return server_->address.database; }
+  const JdbcEndpoint* jdbc_endpoint() const override { return endpoint_.get(); }
 
   std::unique_ptr<Connection> connect() const override {
     Client client(server_);
@@ -63,6 +67,7 @@ class MySqlAdapter final : public Adapter {
   std::shared_ptr<Server> server_ = std::make_shared<Server>();
   SqlConvention for_mariadb_;
   SqlConvention for_mysql_;
+  std::unique_ptr<JdbcEndpoint> endpoint_;
 };
 
 }  // namespace

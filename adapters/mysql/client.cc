@@ -18,8 +18,23 @@ constexpr std::string_view session_settings =
 // Or else row counts may be a day old.
 constexpr std::string_view mysql_settings = ", information_schema_stats_expiry = 0";
 // The cache would give 'A' the result for 'a', and so would a grouping that is split by its table's index.
-constexpr std::string_view mariadb_settings =
-    ", optimizer_switch = 'subquery_cache=off,split_materialized=off', in_predicate_conversion_threshold = 0";
+constexpr std::string_view mariadb_switches = "subquery_cache=off,split_materialized=off";
+
+std::string collation_switches(Flavor flavor, std::string_view state) {
+  return fmt::format(
+      fmt::runtime(flavor == Flavor::mariadb ? "index_condition_pushdown={0},rowid_filter={0},"
+                                               "condition_pushdown_for_derived={0},condition_pushdown_from_having={0}"
+                                             : "index_condition_pushdown={0},derived_condition_pushdown={0}"),
+      state);
+}
+
+std::string set_session(Flavor flavor) {
+  return fmt::format(
+      "SET NAMES utf8mb4 COLLATE {}, {}{}", exact_collation(flavor), session_settings,
+      flavor == Flavor::mysql
+          ? std::string(mysql_settings)
+          : fmt::format(", optimizer_switch = '{}', in_predicate_conversion_threshold = 0", mariadb_switches));
+}
 
 void add_tls_options(const Server& server, sql::ConnectOptionsMap& options) {
   const Address& address = server.address;
@@ -110,6 +125,14 @@ SqlState state_of(int code) {
 
 }  // namespace
 
+// The last value for a variable wins.
+std::string settings_in_one_statement(Flavor flavor) {
+  const bool is_mariadb = flavor == Flavor::mariadb;
+  return fmt::format("{}, {} = 1, optimizer_switch = '{}{}{}'", set_session(flavor),
+                     is_mariadb ? "tx_read_only" : "transaction_read_only", collation_switches(flavor, "off"),
+                     is_mariadb ? "," : "", is_mariadb ? mariadb_switches : "");
+}
+
 SqlError server_error(int code, std::string_view message) { return {state_of(code), "{} (error {})", message, code}; }
 
 Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(*server)) {
@@ -119,8 +142,7 @@ Client::Client(std::shared_ptr<Server> server) : connection_(open_connection(*se
   const std::vector<std::string> about = query("SELECT VERSION(), @@max_allowed_packet LIMIT 1").at(0);
   if (about[0].find("MariaDB") != std::string::npos) flavor_ = Flavor::mariadb;
   max_statement_bytes_ = std::stoul(about[1]);
-  execute(fmt::format("SET NAMES utf8mb4 COLLATE {}, {}{}", exact_collation(flavor_), session_settings,
-                      flavor_ == Flavor::mariadb ? mariadb_settings : mysql_settings));
+  execute(set_session(flavor_));
   execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
   kill_ = [server = std::move(server), session = identify_session(*connection_, "CONNECTION_ID()"),
            is_gone = std::make_shared<bool>(false)] {
@@ -136,13 +158,7 @@ void Client::execute(const std::string& sql) const {
 
 void Client::distrust_collations(bool distrusts) const {
   if (std::exchange(distrusts_collations_, distrusts) == distrusts) return;
-  const std::string_view switches =
-      flavor_ == Flavor::mariadb
-          ? "rowid_filter={0},condition_pushdown_for_derived={0},condition_pushdown_from_having={0}"
-          : "derived_condition_pushdown={0}";
-  const std::string_view state = distrusts ? "off" : "default";
-  execute(fmt::format("SET optimizer_switch = 'index_condition_pushdown={},{}'", state,
-                      fmt::format(fmt::runtime(switches), state)));
+  execute(fmt::format("SET optimizer_switch = '{}'", collation_switches(flavor_, distrusts ? "off" : "default")));
 }
 
 std::vector<std::vector<std::string>> Client::query(const std::string& sql) const {

@@ -50,6 +50,9 @@ class Client {
   mutable bool distrusts_collations_ = false;
 };
 
+/// Those of a `Client` that distrusts collations, for a session that Tufa does not hold.
+std::string settings_in_one_statement(Flavor flavor);
+
 SqlError server_error(int code, std::string_view message);
 
 /// Runs a step that calls the connector, whose exceptions become Tufa's.

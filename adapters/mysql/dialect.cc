@@ -69,9 +69,7 @@ class MySqlDialect final : public Dialect {
   std::optional<std::string> value_of(const TableColumn& column, const std::string& name) const override {
     const NativeColumn& about = native(column);
 
-    if (datetime_types.contains(column.type.id)) {
-      return fmt::format("(CASE WHEN YEAR({0}) > 0 AND DAY({0}) BETWEEN 1 AND DAY(LAST_DAY({0})) THEN {0} END)", name);
-    }
+    if (datetime_types.contains(column.type.id)) return if_valid_date(name);
     if (about.data_type == "year") return "(" + name + " + 0)";  // Against a bare YEAR, 5 means 2005.
     if (about.has_fixed_decimals) return "CAST(" + name + " AS DOUBLE)";
     // A quotient has more digits than it shows.
@@ -180,6 +178,10 @@ bool is_sorted_as_it_is(const TableColumn& column) {
 
 std::string_view exact_collation(Flavor flavor) {
   return flavor == Flavor::mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+}
+
+std::string if_valid_date(const std::string& name) {
+  return fmt::format("(CASE WHEN YEAR({0}) > 0 AND DAY({0}) BETWEEN 1 AND DAY(LAST_DAY({0})) THEN {0} END)", name);
 }
 
 std::string text_literal(std::string_view text) {

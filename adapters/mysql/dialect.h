@@ -25,6 +25,8 @@ bool is_sorted_as_it_is(const TableColumn& column);
 
 /// The collation that compares by code point and does not ignore trailing blanks. utf8mb4_bin does ignore them.
 std::string_view exact_collation(Flavor flavor);
+/// The value of a date or a time, or NULL if no calendar has its day.
+std::string if_valid_date(const std::string& name);
 /// A literal that needs no escaping, whatever the text holds.
 std::string text_literal(std::string_view text);
 const Dialect& dialect(Flavor flavor);

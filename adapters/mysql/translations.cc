@@ -56,7 +56,7 @@ std::string equal_in_each_collation(const Call& call) {
 }
 
 /// A server rounds a decimal past 30 places, and clips one past 65 digits. A sum takes 22 more.
-bool fits_a_sum(Operand::Digits digits) { return digits.scale <= 30 && digits.whole + digits.scale <= 43; }
+bool fits_a_sum(Digits digits) { return digits.scale <= 30 && digits.whole + digits.scale <= 43; }
 
 std::string unit_of(const Call& call) {
   return is_known(call.args[0]) ? to_lower(call.args[0].constant->get<Text>()) : "";

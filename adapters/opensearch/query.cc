@@ -2,8 +2,8 @@
 
 #include <absl/time/time.h>
 
+#include "adapters/json_object.h"
 #include "adapters/opensearch/field.h"
-#include "adapters/opensearch/json_object.h"
 #include "conventions/constant_condition.h"
 
 namespace tufa::opensearch {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "adapters/json_object.h"
 #include "adapters/opensearch/field.h"
-#include "adapters/opensearch/json_object.h"
 
 namespace tufa::opensearch {
 

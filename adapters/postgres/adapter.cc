@@ -3,6 +3,7 @@
 #include "adapters/postgres/catalog.h"
 #include "adapters/postgres/dialect.h"
 #include "adapters/postgres/habits.h"
+#include "adapters/postgres/jdbc.h"
 #include "adapters/postgres/listing.h"
 #include "adapters/postgres/rows.h"
 #include "conventions/remote/sql_convention.h"
@@ -51,6 +52,7 @@ class PostgresConnection final : public Connection {
   void begin_snapshot() override { client_.begin(); }
   void end_snapshot() override { client_.commit(); }
   std::function<void()> interrupter() override { return client_.canceller(); }
+  size_t stop_statements(const std::string& label) override { return postgres::stop_statements(client_, label); }
 
  private:
   template <class Question>
@@ -94,10 +96,12 @@ class PostgresAdapter final : public Adapter {
       throw SqlError(sqlstate::config_file_error, "libpq cannot read the URL")
           .with_hint("The form is postgresql://user:password@host:port/database, with special characters as %XX.");
     }
+    if (!config.share_login_with.empty()) endpoint_ = postgres::jdbc_endpoint(config);
   }
 
   const SourceConvention& convention() const override { return for_utf8_; }
   std::string own_schema() const override { return schema_; }
+  const JdbcEndpoint* jdbc_endpoint() const override { return endpoint_.get(); }
 
   std::unique_ptr<Connection> connect() const override {
     Client client(config_.url, config_.password());
@@ -110,6 +114,7 @@ class PostgresAdapter final : public Adapter {
   std::string schema_;
   SqlConvention for_utf8_;
   SqlConvention for_other_encodings_;
+  std::unique_ptr<JdbcEndpoint> endpoint_;
 };
 
 }  // namespace

@@ -52,6 +52,8 @@ SqlState state_for_tufa(SqlState state) {
 
 }  // namespace
 
+std::string local_settings() { return set_all("SET LOCAL"); }
+
 Client::Client(const std::string& url, const std::optional<std::string>& password)
     : connection_(open_connection(url, password), PQfinish) {
   if (PQstatus(handle()) != CONNECTION_OK) {
@@ -73,7 +75,7 @@ Client::Client(const std::string& url, const std::optional<std::string>& passwor
 
 void Client::begin() const {
   const std::string begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-  execute((is_pooled_ ? begin + "; " + set_all("SET LOCAL") : begin).c_str());
+  execute((is_pooled_ ? begin + "; " + local_settings() : begin).c_str());
 }
 
 bool Client::begin_if_pooled() const {

@@ -17,6 +17,9 @@ struct FreeResult {
 };
 using Result = std::unique_ptr<PGresult, FreeResult>;
 
+/// Statements that give one transaction the settings of a `Client`.
+std::string local_settings();
+
 /// A libpq connection whose session reads and writes values as Tufa expects.
 class Client {
  public:

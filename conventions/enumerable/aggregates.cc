@@ -1,3 +1,5 @@
+#include "conventions/enumerable/aggregates.h"
+
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/parallel_grouping.h"
@@ -6,15 +8,6 @@
 
 namespace tufa {
 namespace {
-
-struct HashAggregate : Aggregate {
-  static constexpr std::string_view name = "HashAggregate";
-};
-
-/// Over input in which equal keys are neighbours, so that a group is done when the next begins.
-struct StreamAggregate : Aggregate {
-  static constexpr std::string_view name = "StreamAggregate";
-};
 
 ColumnList followed_by_calls(ColumnList layout, std::span<const AggregateCall> calls) {
   append_all(layout, map_to_vector(calls, &AggregateCall::column));

@@ -1,3 +1,4 @@
+#include "conventions/cluster/delivery.h"
 #include "conventions/costs.h"
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/spool.h"
@@ -24,6 +25,10 @@ class ConverterStream final : public Stream {
     for (const Shipment* shipment : find_in_source<Shipment>(converter.input)) {
       to_ship_.emplace_back(shipment, execution.open(shipment->input, shipment->sent.list()));
     }
+    for (const Import* import : find_in_source<Import>(converter.input)) {
+      if (import->endpoint == nullptr)
+        to_upload_.emplace(import, execution.open(import->input, import->fetched.list()));
+    }
     if (!to_ship_.empty())
       execution.loaders.emplace_back(loader_ = std::make_shared<std::function<void()>>([this] { load_shipments(); }));
     rows_ = execution.repeated_reads.contains(&converter) ? read_once_for_all(*execution.repeated_reads.at(&converter))
@@ -42,7 +47,8 @@ class ConverterStream final : public Stream {
     SourceReader::LateStatements late;
     if (execution_.defers_reads) late = [text = request.statement] { return std::vector{text}; };
     if (has_cargo(converter_))
-      late = [this] {
+      late = [this, deliveries = request.deliveries] {
+        for (const std::shared_ptr<Delivery>& delivery : deliveries) load_upload(*delivery);
         load_shipments();  // Another shipment may need these rows before their turn.
         return source_.statements(converter_, execution_.columns, cargo_);
       };
@@ -53,6 +59,21 @@ class ConverterStream final : public Stream {
     std::shared_ptr<Spool> rows = shared.lock();
     if (rows == nullptr) shared = rows = std::make_shared<Spool>(execution_, read(), converter_.fetched.list());
     return std::make_unique<SpoolStream>(rows, rows->layout());
+  }
+
+  // All at once, since the rows may come from the same cluster, whose statements take turns.
+  void load_upload(Delivery& delivery) {
+    if (delivery.is_by_jdbc()) return;
+    delivery.rows = std::make_unique<BatchStore>(execution_.memory, "rows for a cluster");
+    const StreamPtr stream = std::move(to_upload_.extract(delivery.import).mapped());
+    while (const std::optional<Batch> batch = stream->next()) {
+      delivery.rows->push_back(*batch);
+      if (delivery.rows->bytes() <= delivery.most_bytes) continue;
+      SqlError error(sqlstate::program_limit_exceeded, R"(source "{}" would be sent more than its upload_limit)",
+                     source_.source());
+      error.source = source_.source();
+      throw std::move(error).with_hint("Raise that, or let it read their source itself with share_login_with.");
+    }
   }
 
   // An error in the data may be one that another plan would never come to.
@@ -84,14 +105,15 @@ class ConverterStream final : public Stream {
   ColumnPicker pick_;
   Cargo cargo_;
   std::vector<std::pair<const Shipment*, StreamPtr>> to_ship_;
+  std::multimap<const Import*, StreamPtr> to_upload_;
   std::shared_ptr<std::function<void()>> loader_;
   StreamPtr rows_;
 };
 
 Cost converter_cost(const Converter& converter, double rows, Metadata& metadata) {
   const SourceSpeeds& speeds = source_convention(*converter.input.traits().convention).speeds();
-  return cost_of_reading(converter.input, speeds, metadata) + costs::round_trip +
-         rows * (costs::fetch_row + costs::fetch_byte * metadata.row_bytes(converter.fetched));
+  return cost_of_reading(converter.input, speeds, metadata) + costs::round_trip + speeds.start +
+         rows * (speeds.give_row + costs::fetch_row + costs::fetch_byte * metadata.row_bytes(converter.fetched));
 }
 
 }  // namespace

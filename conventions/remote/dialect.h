@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "conventions/costs.h"
+#include "conventions/remote/digits.h"
 #include "optimizer/algebra/expr.h"
 #include "optimizer/algebra/table.h"
 #include "optimizer/algebra/traits.h"
@@ -26,20 +27,16 @@ struct Operand {
   bool is_shipped = false;       // A column of rows that Tufa has sent.
   bool is_argument = false;      // A constant that the source is given apart from the text.
   bool is_only_printed = false;  // So a dialect may take it to be well behaved.
-
-  /// For an exact number: no value has more digits than these before its point, and all have so many after it.
-  struct Digits {
-    int whole;
-    int scale;
-  };
   std::optional<Digits> digits;
 };
 
 struct Call {
   std::span<const Operand> args;
   Type result;
-  bool can_raise = false;  // In Tufa, whatever its arguments do.
-  bool is_in_utc = false;  // The client's session, as the source's is.
+  bool can_raise = false;        // In Tufa, whatever its arguments do.
+  bool is_in_utc = false;        // The client's session, as the source's is.
+  std::optional<Digits> digits;  // Of the result.
+  bool is_aggregated = false;    // It is within an aggregate's argument, so it can fail only before the first row.
 
   /// Whether all arguments but the first are constants, whose values may not be known.
   bool tests_against_constants() const;
@@ -126,6 +123,14 @@ class Dialect {
   virtual bool keeps_type(Type /*type*/) const { return is_complete(); }
   /// Whether an aggregate can be a window function.
   virtual bool aggregates_over_windows(std::string_view /*function*/) const { return is_complete(); }
+  /// Whether a computed column keeps its type and its collation, whatever it is computed from.
+  virtual bool keeps_computed_types() const { return is_complete(); }
+  /// Whether each decimal has a fixed size and scale. A numeric whose digits are not known is then only passed along.
+  virtual bool has_fixed_decimals() const { return false; }
+  /// The last row that a limit may reach.
+  virtual int64_t max_limit() const { return INT64_MAX; }
+  /// Whether it has LEFT SEMI JOIN and LEFT ANTI JOIN.
+  virtual bool has_semi_join() const { return false; }
   virtual bool has_full_join() const { return true; }
   /// If so, it tests every pair of rows unless one side has an index.
   virtual bool joins_only_by_index() const { return false; }

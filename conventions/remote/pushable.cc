@@ -39,6 +39,12 @@ Verdict in_order(const Translator& translator, const ColumnSet& rows, const Orde
   return unless(translator.can_sort(rows, order), "{} cannot sort these rows as Postgres does");
 }
 
+Verdict in(const Translator& translator, const Limit& limit) {
+  const int64_t most = translator.dialect().max_limit();
+  if (most < INT64_MAX && limit.count.value_or(0) > most - limit.offset) return Obstacle{"{} takes no such limit"};
+  return in_order(translator, limit.columns(), limit.order);
+}
+
 // Elsewhere, a constant, a copy or a column that builds on a computed one may lose its type or its collation.
 Verdict in(const Translator& translator, const Project& project) {
   auto is_stored = [&](ColumnId column) { return translator.columns()[column].origin != nullptr; };
@@ -47,7 +53,7 @@ Verdict in(const Translator& translator, const Project& project) {
     const bool is_plain =
         !value.columns().empty() && !value.as_column() && std::ranges::all_of(value.columns().list(), is_stored);
     const bool is_copy = value.as_column() && !in_types(translator, value.columns());
-    if (!is_plain && !is_copy && translator.is_for_execution() && !translator.dialect().is_complete())
+    if (!is_plain && !is_copy && translator.is_for_execution() && !translator.dialect().keeps_computed_types())
       return Obstacle{"{} might change the type of a computed column"};
   }
   return std::nullopt;
@@ -222,7 +228,7 @@ std::optional<Obstacle> find_obstacle(const Translator& translator, Rel rel) {
   if (const auto* all = rel.as<Union>()) return in(translator, *all);
   if (const auto* group = rel.as<Aggregate>()) return in(translator, *group);
   if (const auto* group = rel.as<GroupingSets>()) return in(translator, *group);
-  if (const auto* limit = rel.as<Limit>()) return in_order(translator, limit->columns(), limit->order);
+  if (const auto* limit = rel.as<Limit>()) return in(translator, *limit);
   if (const auto* sort = rel.as<Sort>()) return in_order(translator, sort->columns(), sort->order);
   if (const auto* shipment = rel.as<Shipment>()) return in(translator, *shipment);
   if (const auto* group = rel.as<JoinGroup>()) {
@@ -240,7 +246,8 @@ std::optional<Obstacle> find_obstacle(const Translator& translator, Rel rel) {
     return in_keys(translator, recursion->columns());
   }
   if (rel.is<With>() || rel.is<SharedScan>()) return unless(is_complete, "{} is not sent WITH");
-  return unless(rel.is<Prefilter>() || rel.is<KeyFilter>(), "{} is not sent set-returning functions or lateral joins");
+  if (rel.is<Prefilter>()) return unless(rel.home() == &translator.convention(), "the filter was not made for {}");
+  return unless(rel.is<KeyFilter>(), "{} is not sent set-returning functions or lateral joins");
 }
 
 bool can_run_all_of(const Translator& translator, Rel rel) {

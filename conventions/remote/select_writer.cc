@@ -41,7 +41,8 @@ SelectWriter::SelectWriter(const Translator& translator, Rel plan, const Filling
       columns_(translator.columns()),
       filling_(filling),
       tables_(tables_read_by(plan)),
-      qualifies_(tables_.size() > 1 || !find_in_source<Join>(plan).empty()),
+      imports_(find_in_source<Import>(plan)),
+      qualifies_(tables_.size() + imports_.size() > 1 || !find_in_source<Join>(plan).empty()),
       fences_(translator.is_for_execution() && dialect_.raises_alike() && Dependencies::of(plan).can_raise) {
   translator_.say_subqueries_by([this](const Translator& same, const Subquery& query, std::span<const Operand> args) {
     return check_subquery(same, query, args) ? std::optional(write_subquery(query, args)) : std::nullopt;
@@ -80,6 +81,7 @@ Select SelectWriter::write(Rel rel) {
   if (const Scan* scan = as_scan(rel)) return write_scan(*scan);
   if (const auto* values = rel.as<Values>()) return write_values(*values);
   if (const auto* shipment = rel.as<Shipment>()) return write_shipment(*shipment);
+  if (const auto* import = rel.as<Import>()) return write_import(*import);
   if (const auto* all = rel.as<Union>()) return write_union(*all);
   if (const auto* both = rel.as<Join>()) return write_join(*both);
   if (const auto* with = rel.as<With>()) return write_with(*with);
@@ -99,7 +101,7 @@ Select SelectWriter::write(Rel rel) {
   if (const auto* group = rel.as<GroupingSets>()) add_grouping_sets(select, *group);
   if (const auto* window = rel.as<Window>()) add_window(select, *window);
   if (const auto* limit = rel.as<Limit>()) add_limit(select, *limit);
-  return select;  // A Sort is in the plan's traits.
+  return select;  // A Sort is in the plan's traits, and an Exchange is left to the source.
 }
 
 Select SelectWriter::write_for(Rel rel, const ColumnSet& selected) {

@@ -43,6 +43,7 @@ class SelectWriter {
   Select write_scan(const Scan& scan);
   Select write_values(const Values& values);
   Select write_shipment(const Shipment& shipment);
+  Select write_import(const Import& import);
   Select write_rows(const std::vector<std::vector<std::string>>& rows, const ColumnList& outputs);
   Select write_union(const Union& all);
   std::string write_branch(Rel input, const ColumnList& sources, const ColumnList& outputs, bool is_recursive);
@@ -79,6 +80,7 @@ class SelectWriter {
   const Columns& columns_;
   const Filling* filling_;
   const std::vector<TablePtr> tables_;
+  const std::vector<const Import*> imports_;
   const bool qualifies_;  // Whether columns have their tables' aliases.
   /// Whether each derived table gets a limit, which keeps the source from moving a condition that can fail into it.
   const bool fences_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "conventions/cluster/delivery.h"
 #include "conventions/remote/select_writer.h"
 
 namespace tufa {
@@ -19,7 +20,20 @@ Select SelectWriter::write_scan(const Scan& scan) {
   for (ColumnId id : read.list()) translator_.define(id, qualifier + spell(columns_[id].origin->name));
   for (const auto& [column, test] : scan.native_tests)
     translator_.define(column, translator_.native_test(test).value());
+  if (filling_ != nullptr && filling_->range.scan == &scan) {
+    const KeyRange& range = filling_->range;
+    const std::string key = qualifier + spell(range.column->name);
+    if (range.from) select.where.push_back(fmt::format("{} >= {}", key, *range.from));
+    if (range.until) select.where.push_back(fmt::format("{} < {}", key, *range.until));
+  }
   return select;
+}
+
+Select SelectWriter::write_import(const Import& import) {
+  const std::string alias = new_table_alias();
+  for (size_t number = 0; ColumnId id : import.fetched.list())
+    translator_.define(id, fmt::format("{}.c{}", alias, ++number));
+  return {.from = Delivery::table_name(std::ranges::find(imports_, &import) - imports_.begin()) + " AS " + alias};
 }
 
 Select SelectWriter::write_values(const Values& values) {
@@ -110,13 +124,14 @@ Select SelectWriter::write_join(const Join& both) {
   append_all(select.guards, right.guards);
   select.can_guard &= right.can_guard && both.kind == JoinKind::inner;
   std::vector<std::string> on = map_to_vector(both.on, [&](Expr each) { return guarded(each, select.guards).sql; });
-  if (!both.gives_pairs()) {
+  if (!both.gives_pairs() && !dialect_.has_semi_join()) {
     append_all(right.where, on);
     select.where.push_back(fmt::format("{}EXISTS ({})", both.kind == JoinKind::anti ? "NOT " : "", right.text("")));
     return select;
   }
-  append_all(pads_right ? on : select.where, right.where);
-  const std::string_view kind = both.keeps_right() ? "FULL " : pads_right ? "LEFT " : "";
+  append_all(both.kind == JoinKind::inner ? select.where : on, right.where);
+  constexpr std::array<std::string_view, 5> kinds{"", "LEFT ", "FULL ", "LEFT SEMI ", "LEFT ANTI "};
+  const std::string_view kind = kinds.at(static_cast<size_t>(both.kind));
   select.from += fmt::format(" {}JOIN {} ON {}", kind, right.is_join ? "(" + right.from + ")" : right.from,
                              on.empty() ? "TRUE" : join(on, " AND "));
   select.is_join = true;

@@ -15,8 +15,8 @@ namespace tufa {
 namespace {
 
 /// For a rule that is asked for a convention of this kind.
-Translator translator_for(const Match& match) {
-  return dynamic_cast<const SqlConvention&>(*match.required.convention).translator(match.b);
+Translator translator_for(const Match& match, Rel rel) {
+  return dynamic_cast<const SqlConvention&>(*match.required.convention).translator(match.b).over(rel);
 }
 
 template <class Op>
@@ -26,14 +26,14 @@ Rel push(Match& match, const Op& op, Ordering delivered = {}) {
 
 template <class Op>
 std::optional<Rel> push_if_exact(Match& match, const Op& op) {
-  if (find_obstacle(translator_for(match), match.b.make(op))) return std::nullopt;
+  if (const Rel rel = match.b.make(op); find_obstacle(translator_for(match, rel), rel)) return std::nullopt;
   if constexpr (std::same_as<Op, Shipment>) return match.b.implement(op, match.required.unordered(), {&enumerable()});
   if constexpr (std::same_as<Op, Limit>) return push(match, op, op.order);
   return push(match, op);
 }
 
 std::vector<Rel> look_up_groups(Match& match, const Join& join) {
-  return map_to_vector(with_group_lookups(match, translator_for(match), join),
+  return map_to_vector(with_group_lookups(match, translator_for(match, join.right), join),
                        [&](const Join& each) { return push(match, each); });
 }
 
@@ -48,7 +48,7 @@ bool regroups(Rel rel) {
 
 std::optional<Rel> push_sort(Match& match, const Subset& set) {
   const Ordering& order = match.required.order;
-  if (order.empty() || !translator_for(match).can_sort(set.columns(), order)) return std::nullopt;
+  if (order.empty() || !translator_for(match, set.representative).can_sort(set.columns(), order)) return std::nullopt;
   return push(match, Sort{set.representative, order}, order);
 }
 
@@ -58,7 +58,7 @@ Rules SqlConvention::pushdown_rules() const {
   // What is kept runs in Tufa, so no limit can follow the rest into the source.
   auto push_part_of_filter = [this](Match& match, const Filter& filter) -> std::optional<Rel> {
     if (filter.input.home() != this) return std::nullopt;
-    auto [sent, kept] = divide(translator(match.b), filter);
+    auto [sent, kept] = divide(translator(match.b).over(filter.input), filter);
     if (sent.empty() || kept.empty()) return std::nullopt;
     return match.b.implement(Filter{match.b.make(Prefilter{{filter.input, sent}}), kept}, match.required,
                              match.required);
@@ -105,12 +105,13 @@ Translator SqlConvention::translator(const Columns& columns, bool is_in_utc) con
 }
 
 bool SqlConvention::can_run(Builder& b, Rel rel) const {
-  return purpose_ == Purpose::execution && can_run_all_of(translator(b), rel);
+  return purpose_ == Purpose::execution && can_run_all_of(translator(b).over(rel), rel);
 }
 
 std::optional<std::string> SqlConvention::obstacle_to(Builder& b, Rel rel) const {
-  const std::optional<Obstacle> obstacle = find_obstacle(translator(b), rel);
-  return obstacle ? std::optional(describe(translator(b), *obstacle)) : std::nullopt;
+  const Translator translator = this->translator(b).over(rel);
+  const std::optional<Obstacle> obstacle = find_obstacle(translator, rel);
+  return obstacle ? std::optional(describe(translator, *obstacle)) : std::nullopt;
 }
 
 bool SqlConvention::takes_keys(Builder& b, Expr subject) const {
@@ -147,7 +148,7 @@ std::optional<Rel> SqlConvention::pass_down(Match& match, Rel physical) const {
   const Ordering& order = match.required.order;
   bool keeps_order = keeps_input_order(physical) || physical.is<Project>();
   if (!keeps_order && !physical.is<OrderedScan>()) return std::nullopt;
-  if (!translator(match.b).can_sort(physical.columns(), order)) return std::nullopt;
+  if (!translator(match.b).over(physical).can_sort(physical.columns(), order)) return std::nullopt;
   if (!keeps_order) return SourceConvention::pass_down(match, physical);
   if (!physical.inputs()[0].columns().contains(columns_of(order))) return std::nullopt;
   Rel input = match.b.require(physical.inputs()[0], match.required);
@@ -155,7 +156,7 @@ std::optional<Rel> SqlConvention::pass_down(Match& match, Rel physical) const {
 }
 
 ReadRequest SqlConvention::request(const Converter& converter, const Columns& columns) const {
-  const Translator translator = this->translator(columns, converter.is_in_utc);
+  const Translator translator = this->translator(columns, converter.is_in_utc).over(converter.input);
   ReadRequest request = SourceConvention::request(converter, columns);
   request.statement = write_sql(translator, converter.input, converter.fetched.list());
   request.regroups = regroups(converter.input);
@@ -167,12 +168,12 @@ ReadRequest SqlConvention::request(const Converter& converter, const Columns& co
 
 std::vector<std::string> SqlConvention::statements(const Converter& converter, const Columns& columns,
                                                    const Cargo& cargo) const {
-  return write_with_cargo(translator(columns, converter.is_in_utc), converter, cargo);
+  return write_with_cargo(translator(columns, converter.is_in_utc).over(converter.input), converter, cargo);
 }
 
 std::vector<size_t> SqlConvention::translations_used(const Converter& converter, const Columns& columns) const {
   std::set<size_t> used;
-  Translator translator = this->translator(columns, converter.is_in_utc);
+  Translator translator = this->translator(columns, converter.is_in_utc).over(converter.input);
   translator.record_rows_in(used);
   write_sql(translator, converter.input, converter.fetched.list());
   return {used.begin(), used.end()};

@@ -13,10 +13,19 @@ struct IntegerList {
 using KeyTest = std::variant<Expr, IntegerList>;
 using KeyTests = std::map<const KeyFilter*, KeyTest>;
 
+/// The rows of one scan whose integer key is in a range. The key is never NULL, and the scan need not give it.
+struct KeyRange {
+  const Scan* scan = nullptr;
+  const TableColumn* column = nullptr;
+  std::optional<int64_t> from;
+  std::optional<int64_t> until;  // It is the first that is left out.
+};
+
 /// What stands for a plan's key filters and shipments in one statement. A key filter may be left out.
 struct Filling {
   const KeyTests& tests;
   const ShippedRows& rows;
+  KeyRange range;
 };
 
 /// One statement that gives the `outputs` of a plan that is wholly in one source, in the plan's order. With no outputs

@@ -41,34 +41,6 @@ bool fits(const Translation& row, std::string_view function, const Call& call) {
 // With no length, "character" would mean one of them.
 std::string name_of(Type type) { return type.has_modifier() ? type.to_string() : std::string(info(type.id).name); }
 
-std::optional<Operand::Digits> digits_of(Type type) {
-  if (integer_types.contains(type.id)) return {{type.id == TypeId::int2 ? 5 : type.id == TypeId::int4 ? 10 : 19, 0}};
-  if (type.id != TypeId::numeric || !type.has_modifier() || type.scale() < 0) return std::nullopt;
-  return {{std::max(type.precision() - type.scale(), 0), type.scale()}};
-}
-
-std::optional<Operand::Digits> digits_of(const Value& value) {
-  if (value.type().id != TypeId::numeric || value.is_null()) return digits_of(value.type());
-  const Numeric& number = value.get<Numeric>();
-  return number.is_finite()
-             ? std::optional(Operand::Digits{number.is_zero() ? 0 : std::max(number.magnitude(), 0), number.scale()})
-             : std::nullopt;
-}
-
-std::optional<Operand::Digits> digits_of(std::string_view function, const Call& call) {
-  if (call.result.id != TypeId::numeric || call.args.empty() ||
-      !std::ranges::all_of(call.args, [](const Operand& arg) { return arg.digits.has_value(); }))
-    return digits_of(call.result);
-  const auto [whole, scale] = *call.args[0].digits;
-  if (function == function_name::cast || function == "abs") return call.args[0].digits;
-  if (call.args.size() == 1 && lists("round, floor, ceil, ceiling", function)) return {{whole + 1, 0}};
-  if (call.args.size() != 2) return std::nullopt;
-  const auto [other_whole, other_scale] = *call.args[1].digits;
-  if (function == "*") return {{whole + other_whole, scale + other_scale}};
-  if (function == "+" || function == "-") return {{std::max(whole, other_whole) + 1, std::max(scale, other_scale)}};
-  return std::nullopt;
-}
-
 std::string branches_of(std::span<const Operand> args) {
   std::string text;
   for (; args.size() > 1; args = args.subspan(2)) text += fmt::format("WHEN {} THEN {} ", args[0].sql, args[1].sql);
@@ -108,6 +80,15 @@ bool raises_itself(Expr expr) {
   return expr.can_raise() && expr.kind() == ExprKind::call && expr.function().raises != Raises::never;
 }
 
+Translator Translator::over(Rel rel) && {
+  if (dialect().has_fixed_decimals()) digits_.learn(rel);
+  return std::move(*this);
+}
+
+bool Translator::needs_digits(Type type) const {
+  return type.id == TypeId::numeric && dialect().has_fixed_decimals() && is_for_execution();
+}
+
 // A source folds constants before it looks at a row.
 bool Translator::may_send(Expr expr) const {
   if (!is_for_execution()) return true;
@@ -123,7 +104,8 @@ std::optional<Operand> Translator::column(ColumnId id) const {
                 .sql = text_of(id),
                 .is_shipped = origin != about.origin,
                 .is_only_printed = !is_for_execution(),
-                .digits = digits_of(about.type)};
+                .digits = digits_.of(id)};
+  if (needs_digits(about.type) && !(value.digits && value.digits->fits_fixed_size())) return std::nullopt;
   if (origin == nullptr) return value;
   std::optional<std::string> sql = dialect().value_of(*origin, text_of(id));
   if (!sql) return std::nullopt;
@@ -146,16 +128,24 @@ bool Translator::can_group(const ColumnSet& keys) const {
 }
 
 Call Translator::call_of(Expr expr, std::span<const Operand> args) const {
-  return {args, expr.type(), raises_itself(expr) && is_for_execution(), target_.is_in_utc};
+  return {args,
+          expr.type(),
+          raises_itself(expr) && is_for_execution(),
+          target_.is_in_utc,
+          digits_.of(expr),
+          is_in_aggregate_};
 }
 
 std::optional<Operand> Translator::operand(Expr expr) const {
   if (std::optional<ColumnId> id = expr.as_column()) return column(*id);
-  Operand result{.type = expr.type(), .constant = expr.as_constant(), .is_only_printed = !is_for_execution()};
+  Operand result{.type = expr.type(),
+                 .constant = expr.as_constant(),
+                 .is_only_printed = !is_for_execution(),
+                 .digits = digits_.of(expr)};
+  if (needs_digits(expr.type()) && !result.digits && !expr.is_null()) return std::nullopt;
   std::optional<std::string> sql;
   if (result.constant != nullptr) {
     sql = dialect().literal(*result.constant);
-    result.digits = digits_of(*result.constant);
   } else if (const std::optional<size_t> position = expr.as_argument()) {
     if (dialect().has_parameters()) sql = fmt::format("${}", *position + 1);
     result.is_argument = true;
@@ -166,7 +156,6 @@ std::optional<Operand> Translator::operand(Expr expr) const {
           : is_connective(expr)         ? connective_value(expr, *args)
                                         : translate(function_of(expr), call_of(expr, *args), Fidelity::exact);
     if (sql) sql = "(" + *sql + ")";
-    result.digits = digits_of(function_of(expr), call_of(expr, *args));
   }
   if (!sql) return std::nullopt;
   result.sql = std::move(*sql);

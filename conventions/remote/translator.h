@@ -30,7 +30,10 @@ class Translator {
       std::function<std::optional<std::string>(const Translator&, const Subquery&, std::span<const Operand>)>;
 
   Translator(Target target, const Columns& columns, SaySubquery say_subquery)
-      : target_(target), columns_(columns), say_subquery_(std::move(say_subquery)) {}
+      : target_(target), columns_(columns), digits_(columns), say_subquery_(std::move(say_subquery)) {}
+
+  /// For work on `rel` or above it, so that it knows the columns which that computes.
+  Translator over(Rel rel) &&;
 
   const Dialect& dialect() const { return target_.dialect; }
   const Convention& convention() const { return target_.convention; }
@@ -90,15 +93,19 @@ class Translator {
   std::optional<std::string> aggregate_in_full(const AggregateCall& call) const;
   std::optional<std::string> frame_of(const Window& window, const Frame& frame) const;
   bool may_send(Expr expr) const;
+  bool needs_digits(Type type) const;
+  std::optional<Operand> aggregated(Expr expr) const;
 
   Target target_;
   const Columns& columns_;
+  KnownDigits digits_;
   SaySubquery say_subquery_;
   std::set<size_t>* used_rows_ = nullptr;
   std::map<ColumnId, std::string> texts_;
   ColumnSet padded_;
   ColumnSet regrouped_;
   bool assumes_ascii_ = false;
+  bool is_in_aggregate_ = false;
 };
 
 /// The name by which a dialect's table knows what a call or a special form does.

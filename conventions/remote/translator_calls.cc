@@ -22,6 +22,13 @@ const Value* constant_in(Rel rel, ColumnId column) {
 
 }  // namespace
 
+std::optional<Operand> Translator::aggregated(Expr expr) const {
+  if (!dialect().has_fixed_decimals()) return operand(expr);
+  Translator inside = *this;
+  inside.is_in_aggregate_ = true;
+  return inside.operand(expr);
+}
+
 // FILTER becomes a CASE, since not every dialect has it and these aggregates pass over NULL.
 std::optional<std::string> Translator::aggregate(const AggregateCall& call) const {
   if (call.args.empty() && call.filter.empty()) return "count(*)";
@@ -31,7 +38,7 @@ std::optional<std::string> Translator::aggregate(const AggregateCall& call) cons
   if (reads_only_parameters || (call.args.empty() && columns_of(call.filter).empty())) return std::nullopt;
   const std::string& name = call.function->name;
   if (call.args.size() > 1 || !call.order.empty() || name == "array_agg") return aggregate_in_full(call);
-  std::optional<Operand> arg = call.args.empty() ? Operand{TypeId::int4, "1"} : operand(call.args[0]);
+  std::optional<Operand> arg = call.args.empty() ? Operand{TypeId::int4, "1"} : aggregated(call.args[0]);
   if (!arg || !std::ranges::all_of(call.filter, [&](Expr each) { return is_exact(each); })) return std::nullopt;
   // Of equal values, min and max may give any.
   const bool is_distinct = call.distinct && name != "min" && name != "max";
@@ -47,7 +54,7 @@ std::optional<std::string> Translator::aggregate(const AggregateCall& call) cons
       arg->sql = fmt::format("CASE WHEN {} THEN {} END", join(std::exchange(tests, {}), " AND "), arg->sql);
   }
   if (is_distinct) arg->sql.insert(0, "DISTINCT ");
-  const Call said{{&*arg, 1}, columns_[call.column].type};
+  const Call said{.args = {&*arg, 1}, .result = columns_[call.column].type, .is_aggregated = true};
   if (name != "count") return translate(name, said, Fidelity::exact);
   // It counts what the source does not take for NULL, so that has to be known to be the same.
   const bool knows_nulls = call.args.empty() || translate(function_name::is_not_null, said, Fidelity::exact);

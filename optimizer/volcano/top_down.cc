@@ -68,6 +68,9 @@ class TopDownDriver final : private Memo::Listener {
   struct Progress {
     enum : uint8_t { untried, active, solved, failed } state = untried;
     Cost bound = 0;  // That it is being searched under, or has failed under.
+    /// Its search came round to a goal that was still active, as converters both ways make it do. It may yet have a
+    /// cheaper plan through that goal.
+    bool is_provisional = false;
   };
 
   // A set that has been searched may gain expressions and other estimates, so the search runs again.
@@ -75,6 +78,7 @@ class TopDownDriver final : private Memo::Listener {
 
   Cost lower_bound(const Goal& goal) {
     const Progress& progress = progress_[&goal];
+    if (progress.is_provisional) return space_.metadata().least_cost(goal.subset);
     if (progress.state == Progress::solved) return goal.cost;
     return std::max(space_.metadata().least_cost(goal.subset), progress.state == Progress::failed ? progress.bound : 0);
   }
@@ -85,8 +89,13 @@ class TopDownDriver final : private Memo::Listener {
   void perform(const OptimizeGoal& task) {
     Goal& goal = *task.goal;
     Progress& progress = progress_[&goal];
+    if (progress.state == Progress::active) {
+      for (auto inner = active_.rbegin(); *inner != &goal; ++inner) progress_[*inner].is_provisional = true;
+      return;
+    }
     bool failed_before = progress.state == Progress::failed && task.bound <= progress.bound;
-    if (progress.state == Progress::solved || progress.state == Progress::active || failed_before) return;
+    if ((progress.state == Progress::solved || failed_before) && !progress.is_provisional) return;
+    active_.push_back(&goal);
     space_.trace([&] { return fmt::format("optimize {}, bound={:.0f}", memo_.describe(goal), task.bound); });
     progress = {Progress::active, task.bound};
     tasks_.insert(tasks_.end(), {Conclude{&goal}, Enforce{&goal}, Implement{&goal}, Explore{goal.subset}});
@@ -148,6 +157,7 @@ class TopDownDriver final : private Memo::Listener {
   }
 
   void perform(const Conclude& task) {
+    active_.pop_back();
     Progress& progress = progress_[task.goal];
     bool is_solved = is_good_enough(*task.goal) || !exceeds(task.goal->cost, progress.bound);
     progress.state = is_solved ? Progress::solved : Progress::failed;
@@ -162,6 +172,7 @@ class TopDownDriver final : private Memo::Listener {
   Memo& memo_;
   std::vector<Task> tasks_;
   std::unordered_map<const Goal*, Progress> progress_;
+  std::vector<const Goal*> active_;  // From the root down.
   std::unordered_set<Rel> explored_below_;
   bool has_merged_ = false;
 };

@@ -1,5 +1,5 @@
+#include "core/quantities.h"
 #include "server/catalog/fillers.h"
-#include "server/engine/quantities.h"
 #include "server/engine/session.h"
 
 // The tables that tell of sessions. There is one database and one role: those that the client has named.

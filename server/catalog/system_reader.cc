@@ -20,7 +20,8 @@ StreamPtr read_system_table(SystemCatalog& catalog, ReadRequest request) {
 }
 
 StreamPtr SystemReader::read(const Converter& converter, ReadRequest request, LateStatements late) {
-  if (request.tables[0]->convention == &system_convention()) return read_system_table(catalog_, std::move(request));
+  if (converter.input.traits().convention == &system_convention())
+    return read_system_table(catalog_, std::move(request));
   return sources_.read(converter, std::move(request), std::move(late));
 }
 

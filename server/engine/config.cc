@@ -61,8 +61,9 @@ void check_source_name(const std::string& name, std::span<const SourceConfig> ot
 }
 
 SourceConfig read_source(const Entry& table, SourceConfig source, std::span<const AdapterKind> kinds) {
-  std::vector<std::string> keys{"adapter",         "url",           "max_connections", "catalog_ttl",
-                                "text_comparison", "password_file", "max_waiting",     "wait_timeout"};
+  std::vector<std::string> keys{"adapter",          "url",           "max_connections", "catalog_ttl",
+                                "text_comparison",  "password_file", "max_waiting",     "wait_timeout",
+                                "share_login_with", "jdbc_url"};
   if (std::optional<Entry> adapter = table.find("adapter")) {
     source.adapter = adapter->text();
     adapter->check([&] { adapter_named(source.adapter, kinds); });
@@ -90,10 +91,29 @@ SourceConfig read_source(const Entry& table, SourceConfig source, std::span<cons
       entry.check([&] { source.password(); });
     }
     if (entry.name() == "text_comparison") source.compares_text_natively = entry.choice({"bytes", "native"}) == 1;
+    if (entry.name() == "share_login_with") source.share_login_with = entry.as_option().texts();
+    if (entry.name() == "jdbc_url") source.jdbc_url = entry.text();
     if (contains(kind.options, entry.name())) source.options.children.push_back(entry.as_option());
   }
-  kind.make(source);  // It checks its options.
+  try {
+    kind.make(source);  // It checks its options.
+  } catch (const SqlError& error) {
+    if (error.message.starts_with(table.file())) throw;  // An option has named its own place.
+    table.fail(error);
+  }
   return source;
+}
+
+void check_sharing(const Entry& table, const SourceConfig& source, const Config& config,
+                   std::span<const AdapterKind> kinds) {
+  auto adapter_of = [&](const SourceConfig& each) { return adapter_named(each.adapter, kinds).make(each); };
+  for (const std::string& name : source.share_login_with) {
+    const auto other = std::ranges::find(config.sources, name, &SourceConfig::name);
+    if (other == config.sources.end() || !contains(adapter_of(*other)->convention().capabilities(), "engine"))
+      table.find("share_login_with")->fail(bad(R"("{}" is not a source that is a Spark engine)", name));
+  }
+  if (!source.share_login_with.empty() && adapter_of(source)->jdbc_endpoint() == nullptr)
+    table.find("share_login_with")->fail(bad("the adapter {} has no JDBC endpoint", source.adapter));
 }
 
 // Its names are looked up only when it is used, so that a source which is down does not keep Tufa from starting.
@@ -168,6 +188,7 @@ Config Config::read(const std::filesystem::path& file, std::span<const AdapterKi
       table.check([&] { check_source_name(table.name(), config.sources); });
       config.sources.push_back(read_source(table, {.name = table.name(), .base_directory = file.parent_path()}, kinds));
     }
+    for (const SourceConfig& source : config.sources) check_sharing(*sources->find(source.name), source, config, kinds);
   }
   if (std::optional<Entry> views = root.find("views")) config.views = map_to_vector(views->children(), read_view);
   if (std::optional<Entry> users = root.find("users")) {

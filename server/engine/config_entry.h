@@ -5,8 +5,8 @@
 #include "core/error.h"
 #include "core/lists.h"
 #include "core/names.h"
+#include "core/quantities.h"
 #include "server/engine/config.h"
-#include "server/engine/quantities.h"
 
 // What the readers of the config file's sections share.
 
@@ -94,6 +94,7 @@ class Entry {
     return check([&] { return read_whole_file(file); });
   }
 
+  const std::string& file() const { return *file_; }
   bool is_table() const { return node_->is_table(); }
   bool is_list() const { return node_->is_array(); }
   std::vector<std::string> texts() const {

@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "conventions/cluster/engine.h"
 #include "conventions/enumerable/enumerable.h"
 #include "core/lists.h"
 
@@ -53,6 +54,8 @@ std::vector<std::string> Engine::rule_names() const {
   for (const std::shared_ptr<Source>& source : current->sources()) {
     append_all(options.rules, source->convention().scan_rules());
     append_all(options.rules, source->convention().pushdown_rules());
+    if (const auto* cluster = dynamic_cast<const ClusterConvention*>(&source->convention()))
+      append_all(options.rules, engine_rules(*cluster, {}, {}));
   }
   return options.rule_names();
 }

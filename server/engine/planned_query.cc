@@ -1,10 +1,10 @@
 #include "server/engine/planned_query.h"
 
-#include "conventions/enumerable/enumerable.h"
 #include "conventions/remote/native_text.h"
 #include "core/lists.h"
 #include "core/polling.h"
 #include "server/catalog/functions.h"
+#include "server/engine/clusters.h"
 
 namespace tufa {
 namespace {
@@ -45,7 +45,7 @@ Plan find_plan(PlannedQuery& planned, SystemCatalog& system, const TableFinder& 
   options.search.cancellation = system.cancellation();
   if (explain != nullptr && explain->shows_trace) options.search.trace = &planned.trace;
   if (explain != nullptr && explain->shows_memo) options.search.memo = &planned.memo;
-  return optimize(planned.builder, planned.query, enumerable(), options);
+  return optimize_with_engines(planned.builder, planned.query, std::move(options), system.session(), finder);
 }
 
 std::optional<ReadRequest> only_read_of(const Plan& plan, const Columns& columns) {

@@ -5,6 +5,7 @@
 #include "conventions/enumerable/enumerable.h"
 #include "core/lists.h"
 #include "optimizer/explain.h"
+#include "server/engine/clusters.h"
 
 namespace tufa {
 namespace {
@@ -86,6 +87,11 @@ std::unique_ptr<QueryRun> QueryRun::try_until_fresh(SessionView session, Stateme
       session.settings = std::move(settings);
     } catch (const SqlError& error) {
       if (!std::exchange(has_fresh_catalog, true) && run->blames_catalog(error)) continue;
+      if (auto settings =
+              run->planned_ != nullptr ? settings_for_retry(session, run->planned_->plan, error) : nullptr) {
+        session.settings = std::move(settings);
+        continue;
+      }
       run->withhold(error);
       throw;
     }
@@ -120,6 +126,7 @@ std::vector<std::string> QueryRun::explanation(const ExplainStatement& statement
 }
 
 Remarks QueryRun::remarks_on(Rel rel, const Estimate& estimate, const ExplainStatement& statement) {
+  if (const auto* import = rel.as<Import>()) return {.statements = reader_.statements_of(*import), .language = "SQL"};
   const auto* converter = rel.as<Converter>();
   if (converter == nullptr) return {statement.analyzes || statement.is_verbose ? obstacle_to(rel, estimate) : ""};
   Remarks remarks = statement.analyzes ? reader_.report(converter) : Remarks();
@@ -134,6 +141,9 @@ std::string QueryRun::obstacle_to(Rel rel, const Estimate& estimate) {
   if (rel.traits().convention != &enumerable() || std::ranges::none_of(rel.inputs(), &Rel::is<Converter>)) return "";
   if (!settings_.pushdown) return "tufa.pushdown is off";
   const auto* source = dynamic_cast<const SourceConvention*>(estimate.logical->home());
+  if (const auto engines = engines_for(system_.session());
+      source == nullptr && settings_.engine == EngineChoice::cluster)
+    source = engines.empty() ? nullptr : engines[0];
   if (source == nullptr) return "its rows do not all come from one source";
   const Rel work =
       rel.is<Sort>() ? own_builder_->make(Sort{*estimate.logical, rel.as<Sort>()->order}) : *estimate.logical;

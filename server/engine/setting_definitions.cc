@@ -7,9 +7,9 @@
 
 #include "core/error.h"
 #include "core/lists.h"
+#include "core/quantities.h"
 #include "core/types/scalar_text.h"
 #include "core/types/text.h"
-#include "server/engine/quantities.h"
 
 namespace tufa {
 namespace {
@@ -75,6 +75,14 @@ Canonical set_planner(Settings& settings, std::string_view value) {
   if (name != "top_down" && name != "iterative") return std::nullopt;
   settings.search.driver = name == "top_down" ? Driver::top_down : Driver::iterative;
   return name;
+}
+
+Canonical set_engine(Settings& settings, std::string_view value) {
+  constexpr std::array<std::string_view, 3> names{"auto", "local", "spark"};
+  const auto* found = std::ranges::find(names, to_lower(value));
+  if (found == names.end()) return std::nullopt;
+  settings.engine = static_cast<EngineChoice>(found - names.begin());
+  return std::string(*found);
 }
 
 template <class Number>
@@ -253,6 +261,7 @@ constexpr auto definitions = std::to_array<SettingDefinition>({
     {"transaction_read_only", "", on_off, always_reads},
     {"transform_null_equals", "off", {"bool", only_off, "off"}, "Nothing equals NULL."},
     {"tufa.disabled_rules", "", {"string", set_disabled_rules}, "Rules that the planner leaves out."},
+    {"tufa.engine", "auto", {"enum", set_engine, "auto, local or spark"}, "Where joins across sources run."},
     {"tufa.planner", "top_down", {"enum", set_planner, "top_down or iterative"}, "How the planner searches."},
     {"tufa.pruning", "on", {"bool", set_pruning, "on or off"}, "The planner drops plans that cannot win."},
     {"tufa.pushdown", "on", {"bool", set_pushdown, "on or off"}, "Sources get more than plain scans."},

@@ -11,6 +11,9 @@
 
 namespace tufa {
 
+/// Who runs the joins and aggregates that no one source can.
+enum class EngineChoice : uint8_t { automatic, local, cluster };
+
 /// What SET changes and SHOW shows. Names are matched without regard to case. A client may make up any that has a dot.
 class Settings {
  public:
@@ -50,6 +53,7 @@ class Settings {
   std::chrono::milliseconds idle_timeout{0};
   std::chrono::milliseconds idle_in_transaction_timeout{0};
   bool pushdown = true;
+  EngineChoice engine = EngineChoice::automatic;
   size_t threads = 0;  // That one operator may use. Zero for as many as there are cores, up to eight.
   SearchOptions search;
   std::vector<std::string> disabled_rules;

@@ -1,4 +1,4 @@
-#include "server/engine/quantities.h"
+#include "core/quantities.h"
 
 #include <fmt/core.h>
 

@@ -6,7 +6,7 @@
 #include "core/types/scalar_text.h"
 #include "core/types/text.h"
 
-namespace tufa::opensearch {
+namespace tufa {
 
 /// The members of an object that a server has sent. It views that text.
 class JsonObject {
@@ -44,4 +44,4 @@ inline std::string object_of(std::string key, std::string value) {
 }
 inline std::string list_of(const std::vector<std::string>& values) { return "[" + join(values, ",") + "]"; }
 
-}  // namespace tufa::opensearch
+}  // namespace tufa
