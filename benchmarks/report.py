@@ -1,9 +1,10 @@
-"""What a measure finds, and how that is written into docs/performance.md."""
+"""What a measure finds, and how that is written into the docs."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
+from pathlib import Path
 
 from gateway import ROOT
 
@@ -16,6 +17,7 @@ COLOURS = ("#1a7f37", "#bf8700", "#0969da", "#8250df", "#cf222e")
 class Finding:
     markdown: str
     chart: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # Ratios, by engine and then by query.
+    page: Path = PAGE
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -53,8 +55,8 @@ def _chart(ratios: Mapping[str, Mapping[str, float]]) -> str:
 def write(measure: str, finding: Finding) -> None:
     """Replaces what stands between the measure's two comments. If the page lacks them, they go at its end."""
     start, end = f"<!-- {measure} -->", f"<!-- /{measure} -->"
-    before, _, rest = (PAGE.read_text() if PAGE.exists() else "").partition(start)
+    before, _, rest = finding.page.read_text().partition(start)
     after = rest.partition(end)[2] or "\n\n"
-    PAGE.write_text(f"{before}{start}\n{finding.markdown}\n{end}{after}")
+    finding.page.write_text(f"{before}{start}\n{finding.markdown}\n{end}{after}")
     if finding.chart:
         CHART.write_text(_chart(finding.chart))

@@ -11,6 +11,7 @@ import speed_of_engine
 import speed_of_files
 import speed_of_queries
 import speed_of_serving
+import speed_of_spark
 from lab import run_lab
 from peers import PEERS
 
@@ -23,6 +24,7 @@ MEASURES = {
     "tpch": speed_of_queries.tpch,
     "delay": speed_of_queries.delay,
     "growth": growth.growth,
+    "spark": speed_of_spark.spark,
 }
 WITHOUT_SERVERS = {"files": speed_of_files.files}
 NAMES = [*MEASURES, *WITHOUT_SERVERS]
@@ -33,7 +35,7 @@ def main() -> None:
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"{', '.join(NAMES)}; by default all")
     parser.add_argument("--queries", type=Path, metavar="FOLDER", help="TPC-H's queries, each in a .sql file")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="those that run TPC-H")
-    parser.add_argument("--no-write", action="store_true", help="leave docs/performance.md as it is")
+    parser.add_argument("--no-write", action="store_true", help="leave the docs as they are")
     options = parser.parse_args()
     if unknown := set(options.measures) - set(NAMES):
         parser.error(f"there is no measure {min(unknown)}; the measures are {', '.join(NAMES)}")

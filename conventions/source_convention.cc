@@ -78,7 +78,9 @@ Rel SourceConvention::convert(Match& match, Rel rel) const {
 }
 
 Rules SourceConvention::plain_scan_rules() const {
-  auto scan_in_source = [this](Builder& b, const Scan& scan) { return b.make(scan, {this}); };
+  auto scan_in_source = [this](Builder& b, const Scan& scan) {
+    return scan.table->convention == this ? std::optional(b.make(scan, {this})) : std::nullopt;
+  };
   auto convert_own = [this](Match& match, const Subset& set) {
     return set.representative.home() == this ? std::optional(convert(match, set.representative)) : std::nullopt;
   };

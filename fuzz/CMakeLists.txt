@@ -1,6 +1,6 @@
 # They link only with TUFA_SANITIZER=address, but lint sees them in any build.
 add_custom_target(fuzzers)
-foreach(name config files functions literals source_values wire)
+foreach(name arrow config files functions literals source_values wire)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cc)
   set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name})
   target_compile_options(fuzz_${name} PRIVATE ${TUFA_WARNINGS})

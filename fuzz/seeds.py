@@ -32,6 +32,10 @@ PATTERNS += [
 TYPE_BYTES = [*range(36), *range(128, 164)]
 
 
+def arrow() -> Iterator[bytes]:
+    yield from (bytes([kind]) + text for kind in range(21) for text in (b"\0\0\x001", b"\0\0\x002024-02-29"))
+
+
 def config() -> Iterator[bytes]:
     for page in sorted((ROOT / "docs").glob("*.md")):
         for example in re.findall(rb"```toml\n(.*?)```", page.read_bytes(), re.DOTALL):
@@ -100,7 +104,7 @@ def wire() -> Iterator[bytes]:
     yield from (messages(2, b"Q" + sql + b"\0") for sql in SESSIONS)
 
 
-TARGETS = {make.__name__: make for make in (config, files, functions, literals, source_values, statements, wire)}
+TARGETS = {make.__name__: make for make in (arrow, config, files, functions, literals, source_values, statements, wire)}
 
 
 def words(target: str) -> set[bytes]:

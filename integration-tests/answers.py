@@ -23,6 +23,10 @@ def rows(connection, sql):
     return text_rows(connection.execute(sql.encode()).pgresult)
 
 
+def plan_of(connection, sql):
+    return "\n".join(line for (line,) in rows(connection, f"EXPLAIN {sql}"))
+
+
 def failure(connection, sql):
     try:
         found = rows(connection, sql)
@@ -84,7 +88,7 @@ class Federation:
         return rows(self.client, sql)
 
     def plan(self, sql):
-        return "\n".join(line for (line,) in self.rows(f"EXPLAIN {sql}"))
+        return plan_of(self.client, sql)
 
     def sent(self, sql):
         """The statements that a run of it sends to sources."""

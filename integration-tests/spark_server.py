@@ -54,9 +54,10 @@ def literal(value: object, kind: str) -> str:
 
 
 class Spark:
-    def __init__(self, port: int, ui_port: int, warehouse: Path) -> None:
-        self.port, self.ui_port, self.warehouse, self.name = port, ui_port, warehouse, "default"
+    def __init__(self, port: int, ui_port: int) -> None:
+        self.port, self.ui_port, self.name = port, ui_port, "default"
         self.session = str(uuid.uuid4())
+        self.process_id = 0  # That of its driver.
 
     @property
     def url(self) -> str:
@@ -120,7 +121,7 @@ def run_spark(workers: int = 0, memory: str = "3g", drivers: str = DRIVERS) -> I
     home, java = _installation()
     environment = {**os.environ, "SPARK_HOME": str(home), "JAVA_HOME": str(java), "SPARK_LOCAL_IP": "127.0.0.1"}
     with tempfile.TemporaryDirectory(prefix="tufa-") as folder, contextlib.ExitStack() as stack:
-        server = Spark(free_port(), free_port(), Path(folder, "spark-warehouse"))
+        server = Spark(free_port(), free_port())
 
         def start_daemon(kind: str, *arguments: object) -> None:
             place = Path(tempfile.mkdtemp(dir=folder))
@@ -154,6 +155,7 @@ def run_spark(workers: int = 0, memory: str = "3g", drivers: str = DRIVERS) -> I
             "driver.host": "127.0.0.1",
             "driver.memory": memory,
             "executor.extraClassPath": drivers,
+            "hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
             "local.dir": folder,
             "sql.catalogImplementation": "hive",
             "sql.shuffle.partitions": 4,
@@ -161,6 +163,8 @@ def run_spark(workers: int = 0, memory: str = "3g", drivers: str = DRIVERS) -> I
         }
         command = [home / "bin/spark-submit", "--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
         command += ["--master", master, *(f"--conf=spark.{key}={value}" for key, value in settings.items())]
-        stack.enter_context(running([*command, "spark-internal"], folder, is_up, env=environment))
+        noting_its_id = ["sh", "-c", 'echo $$ > pid; exec "$@"', "sh"]
+        stack.enter_context(running([*noting_its_id, *command, "spark-internal"], folder, is_up, env=environment))
+        server.process_id = int(Path(folder, "pid").read_text())
         wait_for("the workers", lambda: len(server.status("executors")) > workers, 120)
         yield server

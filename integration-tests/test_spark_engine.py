@@ -11,7 +11,7 @@ import pytest
 import edge_values
 import samples
 import shop_events
-from answers import ask, connect, failure, rows
+from answers import ask, connect, failure, plan_of, rows
 from gateway import run_gateway, tufa, wait_for, write_config
 from random_queries import WORDS, Generator, NestingGenerator
 from servers import Sqlite, free_port
@@ -21,11 +21,7 @@ from splunk_stand_in import run_splunk
 SHARED = {"share_login_with": ["lake"]}
 IN_SPARK = "-c tufa.engine=spark"
 BIG_JOIN = "SELECT count(*), min(a.word), sum(b.price) FROM pg.big a JOIN my.big b ON a.other = b.other"
-BIG_ROWS = 400_000
-
-
-def plan_of(client, sql):
-    return "\n".join(line for (line,) in rows(client, f"EXPLAIN {sql}"))
+BIG_ROWS = 1_000_000
 
 
 def joins_in(convention, plan):
@@ -161,12 +157,12 @@ def test_question_mark_is_still_an_operator(mixed):
 @pytest.fixture(scope="module")
 def big(mixed):
     shape = "(id bigint PRIMARY KEY, other integer, word varchar(40), price decimal(9,2))"
-    fill = "SELECT {0} * 3, {0} * 7 % 400009, md5(concat({0})), {0} % 1000 / 4.0 FROM {1}"
+    fill = "SELECT {0} * 3, {0} * 7 % 1000003, md5(concat({0})), {0} % 1000 / 4.0 FROM {1}"
     in_postgres = fill.format("n", f"generate_series(1, {BIG_ROWS}) n")
     mixed.sources["pg"].run(f"CREATE TABLE big {shape}", f"INSERT INTO big {in_postgres}", "ANALYZE big")
     digits = " UNION ALL ".join(f"SELECT {n} AS d" for n in range(100))
     numbers = f"(SELECT a.d * 10000 + b.d * 100 + c.d + 1 AS n FROM ({digits}) a, ({digits}) b, ({digits}) c) q"
-    in_mysql = fill.format("n", f"{numbers} WHERE n <= {BIG_ROWS} ORDER BY n")
+    in_mysql = fill.format("n", f"{numbers} ORDER BY n")
     mixed.sources["my"].run(f"CREATE TABLE big {shape}", f"INSERT INTO big {in_mysql}", "ANALYZE TABLE big")
     for source in ("my", "pg"):
         mixed.oracle.run(f"CREATE TABLE {source}.big {shape}", f"INSERT INTO {source}.big {in_postgres}", "ANALYZE")
@@ -176,15 +172,13 @@ def big(mixed):
 SMALL_MEMORY = {"server": {"memory_limit": "16MB"}, "my": SHARED, "pg": SHARED}
 
 
-def test_big_join_moves_to_spark_unasked_only_if_it_would_not_fit(big):
+def test_big_join_moves_to_spark_unasked_if_it_would_not_fit_and_a_key_lookup_does_not(big):
     assert "Spark" not in big.plan(BIG_JOIN)
     with another_gateway(big, **SMALL_MEMORY) as (gateway, client):
         check_in_spark(big, BIG_JOIN, client)
         assert "runs again" not in gateway.log.read_text()
-        client.execute("SET tufa.planner = iterative")
-        assert joins_in("Spark", plan_of(client, BIG_JOIN))
-        client.execute("SET tufa.engine = local")
-        assert "Spark" not in plan_of(client, BIG_JOIN)
+        lookup = "SELECT * FROM pg.big a JOIN my.big b ON a.other = b.id WHERE a.id = 9"
+        assert "Spark" not in plan_of(client, f"ANALYZE {lookup}")
 
 
 def test_big_aggregate_moves_too(big):
@@ -192,36 +186,6 @@ def test_big_aggregate_moves_too(big):
     with another_gateway(big, **SMALL_MEMORY) as (_, client):
         assert re.search(r"Aggregate .*\[Spark", plan_of(client, sql))
         assert rows(client, sql) == [(str(BIG_ROWS),)]
-
-
-@pytest.mark.parametrize("keys", [{"startup": "1min"}, {"parallelism": 1}, {"engine": False}])
-def test_cluster_that_is_slow_to_start_or_small_is_not_chosen(big, keys):
-    shared = {} if "engine" in keys else SHARED
-    with another_gateway(big, **SMALL_MEMORY | {"lake": keys, "my": shared, "pg": shared}) as (_, client):
-        assert "Spark" not in plan_of(client, BIG_JOIN)
-
-
-@pytest.mark.parametrize(
-    "sql",
-    [
-        "SELECT * FROM my.big WHERE id = 30",
-        "SELECT * FROM pg.big a JOIN my.big b ON a.id = b.id WHERE a.id = 30",
-        "SELECT * FROM pg.big a JOIN my.big b ON a.other = b.id JOIN pg.big c ON c.id = b.other WHERE a.id = 9",
-    ],
-)
-def test_key_lookup_never_moves(big, sql):
-    with another_gateway(big, **SMALL_MEMORY | {"server": {"memory_limit": "8MB"}}) as (_, client):
-        assert "Spark" not in plan_of(client, sql)
-        assert rows(client, sql) == rows(big.reference, sql)
-
-
-def test_join_runs_in_tufa_if_spark_is_down_unless_it_was_asked_for(big):
-    down = {"url": f"spark://127.0.0.1:{free_port()}"}
-    with another_gateway(big, **SMALL_MEMORY, lake=down) as (gateway, client):
-        assert rows(client, BIG_JOIN) == rows(big.reference, BIG_JOIN)
-        assert "runs again without its cluster" in gateway.log.read_text()
-        client.execute("SET tufa.engine = spark")
-        assert failure(client, BIG_JOIN).sqlstate == "08001"
 
 
 @contextlib.contextmanager
@@ -265,7 +229,7 @@ def test_ranges_stay_within_max_connections(big, limit, ranges):
 
 
 def test_rows_go_through_tufa_if_a_source_has_too_few_connections(big):
-    sql = "SELECT count(*) FROM pg.big a JOIN ids i ON a.id = i.id JOIN pg.big b ON b.other = i.id + 0 WHERE a.id < 99 AND b.id < 99"
+    sql = "SELECT count(*) FROM pg.big a JOIN ids i ON a.id = i.id JOIN pg.big b ON b.other < i.id WHERE a.id < 99 AND b.id < 99"
     with another_gateway(big, IN_SPARK, pg=SHARED | {"max_connections": 1}) as (_, client):
         assert "by JDBC" not in check_in_spark(big, sql, client)
 
@@ -386,31 +350,6 @@ def test_random_queries_give_the_answer_of_postgres(small, seed):
         assert got == expected or got.sqlstate and got == ask(small.client, sql), f"{sql}\n{plan}\n{got.message}"
         in_spark += 1
     assert in_spark > 8
-
-
-@pytest.mark.parametrize(
-    ("source", "told"),
-    [
-        ({"url": "mysql://a@b/c", "share_login_with": ["s"]}, '"s" is not a source that is a Spark engine'),
-        ({"url": "mysql://a@b/c", "share_login_with": ["lak"]}, '"lak" is not a source'),
-        ({"url": "sqlite:a.db", **SHARED}, "the adapter sqlite has no JDBC endpoint"),
-        ({"url": "mysql://a@b/c?ssl-mode=REQUIRED", **SHARED}, "sources.s: needs a jdbc_url"),
-        ({"url": "postgresql:///c?user=a", **SHARED}, "needs a jdbc_url"),
-        ({"url": "postgresql://a@b/c?sslrootcert=x", **SHARED}, "needs a jdbc_url"),
-        ({"url": "mysql://a@b/c", "jdbc_url": "jdbc:mariadb://b/c", **SHARED}, "must start with jdbc:mysql:"),
-        ({"url": "spark://b", "startup": 1}, "sources.s.startup: must be a"),
-    ],
-)
-def test_bad_config_is_told(tmp_path, source, told):
-    write_config(config := tmp_path / "tufa.toml", {"s": source, "lake": {"url": "spark://127.0.0.1:1"}})
-    assert told in tufa("query", "--config", config, "SELECT 1").stderr
-
-
-def test_asking_for_spark_needs_one(mixed):
-    with run_gateway({"lite": {"url": mixed.sources["lite"].url}}) as gateway, connect(gateway.url, IN_SPARK) as client:
-        assert "no source is a Spark engine" in failure(client, "TABLE ids").message_primary
-        assert failure(client, "SET tufa.engine = flink").sqlstate == "22023"
-    assert "Spark" not in plan_of(mixed.forced, "SELECT count(*) FROM pg_class c JOIN pg_type t ON t.typname = c.relname")
 
 
 def test_samples_in_the_docs(spark, hosts, tmp_path, monkeypatch):

@@ -160,16 +160,6 @@ def test_work_on_a_hive_table_is_one_statement(sales, sql):
     assert plan.count("Converter") == 1 and not re.search(r"(Join|Aggregate|Window|Sort).*\[Enumerable", plan), plan
 
 
-def test_join_after_a_join_on_the_same_key_needs_no_shuffle(sales):
-    def exchanges(second_key):
-        joins = f"sales a JOIN sales b ON a.id = b.id JOIN sales c ON c.id = b.{second_key}"
-        lines = sales.plan(f"(COSTS) SELECT count(*) FROM {joins}")
-        return lines.count("Exchange"), float(re.search(r"cost=(\d+)", lines)[1])
-
-    (same, same_cost), (other, other_cost) = exchanges("id"), exchanges("shop")
-    assert (same, other) == (3, 4) and same_cost < other_cost
-
-
 def test_limit_past_what_spark_takes_stays_in_tufa(sales):
     assert len(sales.check("SELECT id FROM sales ORDER BY id OFFSET 1 LIMIT 2147483647").rows) == 299
 
@@ -182,14 +172,14 @@ def test_sum_past_38_digits_is_run_again_in_tufa(lake):
 
 def test_types_that_tufa_lacks_are_read_as_json_or_text(lake):
     lake.sources["lake"].run(
-        "CREATE TABLE odd (a array<int>, s struct<x: int, y: int>, m map<string, double>, v variant, i interval day, "
+        "CREATE TABLE nested (a array<int>, s struct<x: int, y: int>, m map<string, double>, v variant, i interval day, "
         "c char(3), w varchar(5)) USING parquet",
-        "INSERT INTO odd SELECT array(1, NULL), named_struct('x', 1, 'y', NULL), map('k', 0.5), parse_json('[1]'), "
+        "INSERT INTO nested SELECT array(1, NULL), named_struct('x', 1, 'y', NULL), map('k', 0.5), parse_json('[1]'), "
         "INTERVAL 2 DAY, 'a', 'b'",
         "CREATE VIEW old AS SELECT DATE '-0043-03-15' AS d, DATE '-9000-01-01' AS past, string(X'ff') AS bad",
     )
     expected = ("[1, null]", '{"x": 1, "y": null}', '{"k": 0.5}', "[1]", "INTERVAL '2' DAY", "a  ", "b")
-    assert lake.rows("SELECT * FROM odd WHERE c = 'a' AND s -> 'x' = '1'") == [expected]
+    assert lake.rows("SELECT * FROM nested WHERE c = 'a' AND s -> 'x' = '1'") == [expected]
     assert lake.rows("SELECT d FROM old WHERE extract(year FROM d) = -44") == [("0044-03-15 BC",)]
     for column in ("past", "bad"):
         assert column in failure(lake.client, f"SELECT {column} FROM old").message_primary

@@ -27,16 +27,16 @@ def clients(spark):
             assert "runs again" not in gateway.log.read_text()
 
 
-def sources_under(step):
-    own = re.findall(r"^(?:JDBC-MySQL|Postgres)", step["convention"])
-    return set(own).union(*map(sources_under, step["inputs"]))
-
-
-def cross_source_joins(step):
-    """The conventions of those joins at which rows of the two sources first meet."""
-    below = [place for each in step["inputs"] for place in cross_source_joins(each)]
-    meets = len(sources_under(step)) == 2 and any(len(sources_under(each)) == 1 for each in step["inputs"])
-    return below + [step["convention"]] * (meets and step["operator"].endswith("Join"))
+def follow_sources(step, meetings, shared=()):
+    """Gives the sources of its rows, and adds where each join runs at which the rows of two first meet."""
+    inputs = []
+    for each in step["inputs"]:
+        inputs.append(follow_sources(each, meetings, inputs[0] if step["operator"] == "With" and inputs else shared))
+    own = shared if step["operator"] == "SharedScan" else re.findall("^(?:JDBC-MySQL|Postgres)", step["convention"])
+    sources = set(own).union(*inputs)
+    if step["operator"].endswith("Join") and len(sources) == 2 and min(map(len, inputs)) == 1:
+        meetings.add(step["convention"])
+    return sources
 
 
 @pytest.mark.parametrize("name", QUERIES)
@@ -48,6 +48,7 @@ def test_tpch_query_is_right_and_its_joins_across_sources_run_in_spark(clients, 
 
     plan = json.loads("\n".join(line for (line,) in rows(client, f"EXPLAIN (FORMAT JSON) {sql}")))
     tables = {table in workloads.IN_MYSQL for table in workloads.TPCH if re.search(rf"\b{table}\b", sql)}
-    assert set(cross_source_joins(plan)) == ({"Spark(lake)"} if len(tables) == 2 else set())
+    follow_sources(plan, meetings := set())
+    assert meetings == ({"Spark(lake)"} if len(tables) == 2 else set())
     if len(tables) == 2:
         assert any("Join" in each for each in spark.plans("JDBCRelation")[jobs_before:])

@@ -141,7 +141,7 @@ std::string write_arrow(std::span<const Carried> columns, std::span<const Batch>
   const std::vector<flatbuffers::Offset<arrow::Field>> no_children;
   for (const Carried& column : columns) {
     const auto [kind, details] = kind_of(b, column);
-    const std::string name = fmt::format("c{}", fields.size() + 1);
+    const std::string name = Delivery::column_name(fields.size());
     fields.push_back(arrow::CreateFieldDirect(b, name.c_str(), true, kind, details, 0, &no_children));
   }
   std::string stream;

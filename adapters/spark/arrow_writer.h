@@ -4,7 +4,7 @@
 
 namespace tufa::spark {
 
-/// One whole Arrow stream, with the columns c1, c2 and so on in their carried forms. Throws SQLSTATE 22003 or 22008 for
+/// One whole Arrow stream, with the columns of a delivery in their carried forms. Throws SQLSTATE 22003 or 22008 for
 /// a value that has none.
 std::string write_arrow(std::span<const Carried> columns, std::span<const Batch> batches);
 

@@ -77,19 +77,22 @@ void describe_columns(Client& client, Table& table) {
   }
 }
 
-// A table that was never analysed has only the size of its files, and one of Hive's not even that.
+// A table that was never analysed has only the size of its files, and one of Hive's may not have that.
 void measure_table(Client& client, Table& table) {
   constexpr double stored_bytes_of_a_value = 4;
   constexpr double guessed_rows = 1e7;
   constexpr std::string_view units = "BKMGTP";
+  for (const TextRow& row : client.query("DESCRIBE TABLE EXTENDED " + full_name(table), std::array{text, text})) {
+    std::string_view figures = row[1];
+    if (row[0] == "Statistics") table.rows = number_after("bytes, ", figures);
+  }
+  if (table.rows > 0) return;
   const std::string plan = client.query("EXPLAIN COST TABLE " + full_name(table), std::array{text}).at(0).at(0);
-  std::string_view figures = std::string_view(plan).substr(std::min(plan.find("Statistics("), plan.size()));
-  figures = figures.substr(0, figures.find(')'));
-  const std::optional<double> size = number_after("sizeInBytes=", figures);
+  std::string_view figures = plan;
+  const std::optional<double> size = number_after("Statistics(sizeInBytes=", figures);
   const size_t unit = size && figures.size() > 1 ? units.find(figures[1]) : std::string_view::npos;
   const double row_bytes = stored_bytes_of_a_value * static_cast<double>(std::max<size_t>(1, table.columns.size()));
-  table.rows = number_after("rowCount=", figures)
-                   .value_or(unit == std::string_view::npos ? guessed_rows : *size * std::pow(1024, unit) / row_bytes);
+  table.rows = unit == std::string_view::npos ? guessed_rows : *size * std::pow(1024, unit) / row_bytes;
 }
 
 std::string version_of(Client& client, const Table& table) try {

@@ -18,7 +18,7 @@ namespace wire = ::spark::connect;
 using namespace std::chrono_literals;
 
 // A server's own choices could change an answer, cut it short, or read a source twice at once.
-constexpr std::array<std::pair<const char*, const char*>, 13> session_settings{{
+constexpr std::array<std::pair<const char*, const char*>, 14> session_settings{{
     {"spark.sql.ansi.enabled", "true"},
     {"spark.sql.decimalOperations.allowPrecisionLoss", "false"},
     {"spark.sql.execution.arrow.compression.codec", "none"},
@@ -27,6 +27,8 @@ constexpr std::array<std::pair<const char*, const char*>, 13> session_settings{{
     {"spark.sql.files.ignoreMissingFiles", "false"},
     {"spark.sql.legacy.charVarcharAsString", "true"},
     {"spark.sql.optimizer.dynamicPartitionPruning.reuseBroadcastOnly", "true"},
+    // It breaks some plans that have a union.
+    {"spark.sql.optimizer.excludedRules", "org.apache.spark.sql.catalyst.optimizer.RemoveRedundantAliases"},
     {"spark.sql.optimizer.runtime.bloomFilter.enabled", "false"},
     {"spark.sql.parser.escapedStringLiterals", "false"},
     {"spark.sql.session.timeZone", "UTC"},

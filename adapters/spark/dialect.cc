@@ -88,7 +88,7 @@ constexpr Proviso within_the_text{"the rest are constants from 1 to a million", 
                                                     arg.constant->integer() > 0 && arg.constant->integer() <= 1'000'000;
                                            });
                                   }};
-constexpr Proviso is_plain_aggregate{"it is no window function", [](const Call& call) { return call.is_aggregated; }};
+constexpr Proviso aggregated{"it is, or is within, an aggregate that has no window", [](const Call& call) { return call.is_aggregated; }};
 
 std::vector<Translation> translations_for_spark() {
   auto same_type = [](const Call& call) { return type_name(call.result.id); };
@@ -115,6 +115,7 @@ std::vector<Translation> translations_for_spark() {
       {"CAST", TypeSet(float4) | numeric, "CAST({0} AS DOUBLE)", safe, to_double},
       {"CAST", integer_types | text_types, "CAST({0} AS STRING)", safe, to_text},
       {"+, -, *", numeric, "CAST({0} {f} {1} AS {own})", safe, result_fits, fixed_type},
+      {"+, -, *", integer_types, "{0} {f} {1}", safe, aggregated},
       // These can raise, and so stay in Tufa, unless the divisor is a harmless constant.
       {"/", integer_types, "CAST({0} div {1} AS {own})", exact, {}, same_type},
       {"%", integer_types, "{0} % {1}"},
@@ -137,7 +138,7 @@ std::vector<Translation> translations_for_spark() {
       // Spark would give infinity where Postgres fails. The cast overflows instead.
       {"sum, avg", float8,
        "{f}(CASE WHEN abs({0}) BETWEEN 1e140 AND 1.7976931348623157e308 THEN CAST({0} AS INT) ELSE {0} END)", exact,
-       is_plain_aggregate},
+       aggregated},
       {"min, max", integer_types | text_types | datetime_types | float_types | numeric, "{f}({0})"},
       {"bool_and, bool_or", boolean, "{f}({0})"},
       {"count", own_types, "count({0})"},
@@ -180,6 +181,7 @@ class SparkDialect final : public Dialect {
   std::span<const Translation> translations() const override { return translations_; }
   std::string quote(std::string_view name) const override { return enquote(name, '`'); }
   std::string_view no_limit() const override { return "ALL"; }
+  std::string_view any_order() const override { return "NULL"; }
   int64_t max_limit() const override { return INT32_MAX; }
   size_t max_depth() const override { return 32; }
   size_t max_terms() const override { return 200; }

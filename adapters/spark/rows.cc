@@ -46,7 +46,7 @@ Relation jdbc_relation(const Delivery& delivery, const Settings& settings) {
     const std::string name = Delivery::jdbc_name(definitions.size());
     definitions.push_back(name + " " + jdbc_type_of(column));
     converted.mutable_select()->add_items()->mutable_sql()->set_text(
-        fmt::format("{} AS c{}", value_from_jdbc(column, name), definitions.size()));
+        fmt::format("{} AS {}", value_from_jdbc(column, name), Delivery::column_name(definitions.size() - 1)));
   }
   std::map<std::string, std::string> options = delivery.login.properties;
   options.insert({

@@ -62,9 +62,10 @@ class JdbcEndpoint {
 struct Import;
 class Loan;
 
-/// The rows of one Import, which the cluster's statement reads as a table with the columns c1, c2 and so on.
+/// The rows of one Import, which the cluster's statement reads as a table.
 struct Delivery {
   static std::string table_name(size_t position) { return "input_" + std::to_string(position + 1); }
+  static std::string column_name(size_t position) { return "v" + std::to_string(position + 1); }
   /// What a JDBC statement calls them. No table's own column is likely to be in the way.
   static std::string jdbc_name(size_t position) { return "tufa_" + std::to_string(position + 1); }
 

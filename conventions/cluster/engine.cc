@@ -130,19 +130,22 @@ class LocalCosts final : public MetadataProvider {
   explicit LocalCosts(LocalRoom room) : room_(room) {}
 
   std::optional<Cost> cost(Metadata& metadata, Rel physical, double rows) const override {
-    if (physical.traits().convention != &enumerable()) return std::nullopt;
+    const Convention& place = *physical.traits().convention;
+    // A source that sorts for a merge join would only spill in Tufa's stead.
+    const bool is_sort_in_source = physical.is<Sort>() && dynamic_cast<const ClusterConvention*>(&place) == nullptr;
+    if (&place != &enumerable() && !is_sort_in_source) return std::nullopt;
     const bool holds_an_input = physical.is<HashJoin>() || physical.is<NestedLoopJoin>();
     const bool is_join = holds_an_input || physical.is<MergeJoin>();
     const bool is_aggregate = physical.is<HashAggregate>() || physical.is<StreamAggregate>();
     const double held = holds_an_input || physical.is<Sort>() ? bytes_to_hold(physical.inputs().back(), metadata)
                         : physical.is<HashAggregate>() ? bytes_to_group(*physical.as<HashAggregate>(), rows, metadata)
                                                        : 0;
-    Cost cost = enumerable().cost(physical, rows, metadata);
+    Cost cost = place.cost(physical, rows, metadata);
     if (room_.is_avoided && (is_join || is_aggregate)) cost += costs::last_resort;
     if (held <= room_.bytes_in_memory()) return cost;
     double spilled = 0;
     for (Rel input : physical.inputs()) spilled += bytes_to_hold(input, metadata);
-    return cost + spilled * costs::spill_byte + (spilled > room_.spill_limit ? costs::last_resort : 0);
+    return cost + spilled * costs::spill_byte + (&place == &enumerable() && spilled > room_.spill_limit ? costs::last_resort : 0);
   }
 
  private:

@@ -129,6 +129,8 @@ class Dialect {
   virtual bool has_fixed_decimals() const { return false; }
   /// The last row that a limit may reach.
   virtual int64_t max_limit() const { return INT64_MAX; }
+  /// What row_number is to be ordered by where any order will do, if the source insists on one.
+  virtual std::string_view any_order() const { return ""; }
   /// Whether it has LEFT SEMI JOIN and LEFT ANTI JOIN.
   virtual bool has_semi_join() const { return false; }
   virtual bool has_full_join() const { return true; }

@@ -32,7 +32,7 @@ Select SelectWriter::write_scan(const Scan& scan) {
 Select SelectWriter::write_import(const Import& import) {
   const std::string alias = new_table_alias();
   for (size_t number = 0; ColumnId id : import.fetched.list())
-    translator_.define(id, fmt::format("{}.c{}", alias, ++number));
+    translator_.define(id, alias + "." + Delivery::column_name(number++));
   return {.from = Delivery::table_name(std::ranges::find(imports_, &import) - imports_.begin()) + " AS " + alias};
 }
 

@@ -32,7 +32,8 @@ bool fits(const Translation& row, std::string_view function, const Call& call) {
   auto mentions = [&](std::string_view placeholder) { return row.sql.find(placeholder) != std::string::npos; };
   const bool takes_any_number = mentions("{all}") || mentions("{rest}") || mentions("{branches}") ||
                                 row.own != nullptr || row.fidelity == Fidelity::refused;
-  return (takes_any_number || call.args.size() == (mentions("{1}") || mentions("{bare1}") ? 2 : 1)) &&
+  const bool takes_two = mentions("{1}") || mentions("{bare1}");
+  return (takes_two ? call.args.size() == 2 : takes_any_number || call.args.size() == 1) &&
          (!mentions("{bare}") || call.args[0].column != nullptr) &&
          (!mentions("{bare1}") || call.args[1].column != nullptr) &&
          (row.only_if.holds == nullptr || row.only_if.holds(call));

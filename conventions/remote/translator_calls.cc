@@ -106,6 +106,8 @@ std::optional<std::string> Translator::window_call(const Window& window, const W
     clauses.push_back("PARTITION BY " +
                       join(window.partition, ", ", [&](const SortKey& key) { return *group_key(key.column); }));
   if (!window.order.empty()) clauses.push_back("ORDER BY " + *order_by(window.order));
+  if (window.order.empty() && ranks && !dialect().any_order().empty())
+    clauses.push_back(fmt::format("ORDER BY {}", dialect().any_order()));
   if (!frame->empty()) clauses.push_back(*frame);
   if (call.filter) *function += " FILTER (WHERE " + text_of(*call.filter) + ")";
   return fmt::format("{} OVER ({})", *function, join(clauses, " "));
