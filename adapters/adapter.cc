@@ -19,7 +19,9 @@ std::optional<std::string> SourceConfig::password() const {
 std::string SourceConfig::jdbc_url_or(const std::optional<std::string>& derived) const {
   if (!jdbc_url.empty() || derived) return jdbc_url.empty() ? *derived : jdbc_url;
   throw SqlError(sqlstate::config_file_error, "needs a jdbc_url, since its url would not work from another machine")
-      .with_hint("A url must have one host and a user, and nothing that only Tufa's own driver understands.");
+      .with_hint(
+          "To do without, the url needs one host, a user, and no socket, file or option for TLS but Postgres's "
+          "sslmode.");
 }
 
 void Connection::check_versions(std::span<const TablePtr> tables) {

@@ -37,7 +37,11 @@ def spark(lab: Lab, _: argparse.Namespace) -> Finding:
                     run_gateway({**sources, "lake": {"url": server.url}}, **keys_of_server) as gateway,
                     connect(gateway.url) as client,
                 ):
-                    (chosen,) = {"Spark" if "Join" in line and "[Spark" in line else "Tufa" for (line,) in client.execute(b"EXPLAIN " + sql) if "Join" in line}
+                    (chosen,) = {
+                        "Spark" if "Join" in line and "[Spark" in line else "Tufa"
+                        for (line,) in client.execute(b"EXPLAIN " + sql)
+                        if "Join" in line
+                    }
                     client.execute(f"SET tufa.engine = {engine}".encode())
                     runs = []
                     for _run in range(4):
@@ -49,11 +53,30 @@ def spark(lab: Lab, _: argparse.Namespace) -> Finding:
                     (spilled,) = re.findall(r"^tufa_spill_bytes_total (\S+)", gateway.get("/metrics")[1], re.M)
                     first = first or seconds
                     rows.append(
-                        [size, place + " (auto)" * (memory == "16MB" and place.startswith(chosen)), f"{seconds:.2f}", f"{seconds / first:.1f}", f"{own:.2f}"]
-                        + [f"{megabytes(gateway, 'VmHWM'):.0f}", f"{float(spilled) / len(runs) / 2**20:.0f}", f"{sparks:.1f}" * (engine == "spark")]
+                        [
+                            size,
+                            place + " (auto)" * (memory == "16MB" and place.startswith(chosen)),
+                            f"{seconds:.2f}",
+                            f"{seconds / first:.1f}",
+                            f"{own:.2f}",
+                        ]
+                        + [
+                            f"{megabytes(gateway, 'VmHWM'):.0f}",
+                            f"{float(spilled) / len(runs) / 2**20:.0f}",
+                            f"{sparks:.1f}" * (engine == "spark"),
+                        ]
                     )
                     progress(" | ".join(rows[-1]))
             if any(answer != answers[0] for answer in answers):
                 raise SystemExit(f"{size} rows: the answers differ")
-    heads = ["Rows", "Where", "Seconds", "Ratio", "Gateway's CPU seconds", "Its peak MB", "Spilled MB", "Spark's CPU seconds"]
+    heads = [
+        "Rows",
+        "Where",
+        "Seconds",
+        "Ratio",
+        "Gateway's CPU seconds",
+        "Its peak MB",
+        "Spilled MB",
+        "Spark's CPU seconds",
+    ]
     return Finding(table(heads, rows), page=ROOT / "docs" / "scaling.md")

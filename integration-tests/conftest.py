@@ -14,7 +14,13 @@ from certificates import Authority
 from gateway import run_gateway, wait_for
 
 # These run only when they are named.
-collect_ignore_glob = ["test_cassandra.py", "test_clean_root.py", "test_five_sources.py", "test_opensearch.py", "test_spark_*"]
+collect_ignore_glob = [
+    "test_cassandra.py",
+    "test_clean_root.py",
+    "test_five_sources.py",
+    "test_opensearch.py",
+    "test_spark_*",
+]
 pytest.register_assert_rewrite("contract", "probes")
 
 

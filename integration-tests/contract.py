@@ -146,9 +146,7 @@ class Contract:
 
     def test_rows_stream_within_a_small_memory_limit(self, subject):
         with (
-            run_gateway(
-                subject.sources(), memory_limit="8MB", spill_limit="1kB"
-            ) as gateway,
+            run_gateway(subject.sources(), memory_limit="8MB", spill_limit="1kB") as gateway,
             connect(gateway.url) as client,
         ):
             assert len(rows(client, "SELECT id, filler FROM many")) == len(MANY)

@@ -181,7 +181,9 @@ def check_what_is_only_printed(reference, source, tame, translate, run):
             for sql, expected in valid_statements(reference, edges.name, probe):
                 printed = subprocess.run([TUFA, "translate", *translate, sql], capture_output=True, text=True)
                 if printed.returncode == 0 and not expected.sqlstate:
-                    got, wanted = ([[*map(plain, row)] for row in each] for each in (run(printed.stdout), expected.rows))
+                    got, wanted = (
+                        [[*map(plain, row)] for row in each] for each in (run(printed.stdout), expected.rows)
+                    )
                     assert sorted(got, key=str) == sorted(wanted, key=str), printed.stdout
                     said += 1
         assert said > 0, (number, function)

@@ -90,7 +90,10 @@ class Spark:
     def create(self, table: str, columns: Mapping[str, str], data: list[Any], form: str = "USING parquet") -> None:
         """In place of any of that name."""
         shape = ", ".join(f"`{name.replace('`', '``')}` {kind}" for name, kind in columns.items())
-        kinds = [re.sub(r"^(var)?char.*| COLLATE.*", lambda m: "" if m[0][0] == " " else "string", k) for k in columns.values()]
+        kinds = [
+            re.sub(r"^(var)?char.*| COLLATE.*", lambda m: "" if m[0][0] == " " else "string", k)
+            for k in columns.values()
+        ]
         values = ", ".join(f"({', '.join(map(literal, row, kinds))})" for row in data)
         self.run(f"DROP TABLE IF EXISTS {table}", f"CREATE TABLE {table} ({shape}) {form}")
         if data:

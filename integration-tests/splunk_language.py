@@ -98,7 +98,9 @@ def _search(tokens, events):
 
 
 def _eval(tokens, events):
-    assignments = re.findall(r"""(\w+)=(?:strftime\((\w+),"%s\.%6N"\)|'([^']*)'|upper\((\w+)\))(?:,|$)""", "".join(tokens))
+    assignments = re.findall(
+        r"""(\w+)=(?:strftime\((\w+),"%s\.%6N"\)|'([^']*)'|upper\((\w+)\))(?:,|$)""", "".join(tokens)
+    )
     if len(assignments) != tokens.count("="):
         raise BadSearchError("Error in 'eval' command: The expression is malformed.")
     for event in events:

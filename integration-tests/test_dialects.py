@@ -12,7 +12,16 @@ import pytest
 import edge_values
 from answers import ask, connect, rows
 from gateway import run_gateway
-from probes import Edges, check_what_is_only_printed, constants_for, promises, rounded, rows_used, untold_refusals, valid_statements
+from probes import (
+    Edges,
+    check_what_is_only_printed,
+    constants_for,
+    promises,
+    rounded,
+    rows_used,
+    untold_refusals,
+    valid_statements,
+)
 
 OTHER_TEXT = {"my": "varchar(9) COLLATE utf16_bin", "pg": 'text COLLATE "POSIX"', "lite": "text"}
 MORE_COLUMNS = {

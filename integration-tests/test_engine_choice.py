@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from answers import connect, failure, plan_of, rows
+from answers import ask, connect, failure, plan_of, rows
 from gateway import run_gateway, tufa, write_config
 from random_queries import Generator, NestingGenerator
 from servers import free_port
@@ -100,10 +100,15 @@ def test_rows_that_are_hashed_on_a_key_need_no_second_shuffle(database):
 def test_both_drivers_find_one_cost_though_converters_lead_both_ways(database):
     options = "-c tufa.engine=spark -c tufa.search_threshold=0 -c tufa.search_budget=0 -c tufa.planner="
     in_spark = 0
-    with gateway_for(database, f"{options}top_down") as (gateway, client), connect(gateway.url, f"{options}iterative") as other:
+    with (
+        gateway_for(database, f"{options}top_down") as (gateway, client),
+        connect(gateway.url, f"{options}iterative") as other,
+    ):
         for number in range(60):
             sql = NestingGenerator(number).statement() if number % 4 == 0 else Generator(number).query()
             sql = f"(COSTS) {re.sub(r'(?<= )(?=(my|lite)_[tu])', 'b.', sql)}"
+            if ask(client, f"EXPLAIN {sql}").sqlstate == "42803":  # Postgres refuses it too.
+                continue
             plans = [plan_of(each, sql) for each in (client, other)]
             first, second = (float(re.search(r"cost=(\d+)", plan)[1]) for plan in plans)
             assert first == pytest.approx(second, rel=1e-8), "\n".join([sql, *plans])
@@ -121,6 +126,7 @@ def test_both_drivers_find_one_cost_though_converters_lead_both_ways(database):
         ({"url": "postgresql:///c?user=a", **SHARED}, "needs a jdbc_url"),
         ({"url": "postgresql://a@b/c?sslrootcert=x", **SHARED}, "needs a jdbc_url"),
         ({"url": "mysql://a@b/c", "jdbc_url": "jdbc:mariadb://b/c", **SHARED}, "must start with jdbc:mysql:"),
+        ({"url": "postgresql://a@b/c", "jdbc_url": "postgresql://b/c", **SHARED}, "must start with jdbc:"),
         ({"url": "spark://b", "startup": 1}, "sources.s.startup: must be a"),
     ],
 )

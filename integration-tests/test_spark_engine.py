@@ -12,9 +12,10 @@ import edge_values
 import samples
 import shop_events
 from answers import ask, connect, failure, plan_of, rows
-from gateway import run_gateway, tufa, wait_for, write_config
+from gateway import run_gateway, tufa, wait_for
 from random_queries import WORDS, Generator, NestingGenerator
-from servers import Sqlite, free_port
+from relay import Relay
+from servers import Sqlite
 from spark_server import TOKEN
 from splunk_stand_in import run_splunk
 
@@ -64,7 +65,12 @@ def another_gateway(mixed, options="", server=None, **more_keys):
         ("auto", 40, SHARED, [r"HashJoin .*\[Enumerable", r"Converter from JDBC-MySQL\(mysql\)  \[Enumerable"]),
         ("local", 40, SHARED, [r"HashJoin .*\[Enumerable", r"Converter from Splunk\(splunk\)  \[Enumerable"]),
         ("auto", 200_000, {}, [r"Join .*\[JDBC-MySQL", r"Shipment .*\[JDBC-MySQL"]),
-        ("spark", 40, SHARED, [r"Join .*\[Spark", r"from JDBC-MySQL\(mysql\) by JDBC  \[Spark", r"Enumerable  \[Spark"]),
+        (
+            "spark",
+            40,
+            SHARED,
+            [r"Join .*\[Spark", r"from JDBC-MySQL\(mysql\) by JDBC  \[Spark", r"Enumerable  \[Spark"],
+        ),
         ("spark", 40, {}, [r"Join .*\[Spark", r"Converter from JDBC-MySQL\(mysql\)  \[Enumerable"]),
     ],
     ids=["tufa_by_cost", "tufa", "mysql", "spark_by_jdbc", "spark_with_no_login"],
@@ -125,12 +131,29 @@ def test_dates_that_no_calendar_has_are_null_by_jdbc_too(mixed):
     check_in_spark(mixed, "SELECT d, t FROM days JOIN ids USING (id)")
 
 
-def test_value_that_spark_lacks_is_never_changed(mixed):
-    mixed.add_table("pg", "beyond", "id integer, d date, n numeric(5,2)", [(1, "infinity", "NaN")])
-    for keys, told in (({}, "Spark has no infinite date"), (SHARED, "infinite dates")):
-        with another_gateway(mixed, IN_SPARK, pg=keys) as (_, client):
-            assert told in failure(client, "SELECT d FROM beyond JOIN ids USING (id)").message_primary
-            assert ask(client, "SELECT n FROM beyond JOIN ids USING (id)").rows in ([("NaN",)], None)
+def test_value_that_spark_lacks_and_error_in_the_data_are_left_to_tufa(mixed):
+    data = [(1, "infinity", "NaN", "294276-12-31 23:59:59", 0)]
+    mixed.add_table("pg", "beyond", "id integer, d date, n numeric(5,2), t timestamp, zero integer", data)
+    for keys in ({}, SHARED):
+        with another_gateway(mixed, IN_SPARK, pg=keys) as (gateway, client):
+            for value in ("d", "n", "t", "sum(1 / zero)"):
+                sql = f"SELECT v FROM (SELECT id, {value} AS v FROM beyond GROUP BY id, d, n, t) b JOIN ids USING (id)"
+                assert ask(client, sql) == ask(mixed.reference, sql)
+            assert gateway.log.read_text().count("runs again") >= 3
+
+
+def test_upload_is_whole_though_its_first_connection_is_lost(mixed, spark):
+    sql = "SELECT count(*), sum(a.id) FROM ids a JOIN (SELECT generate_series(1, 600000) % 50 AS id) b USING (id)"
+    with (
+        Relay(spark.port) as relay,
+        another_gateway(mixed, IN_SPARK, lake={"url": spark.url.replace(str(spark.port), str(relay.port))}) as (
+            _,
+            client,
+        ),
+    ):
+        for relay.bytes_left in (None, 1, 2000):
+            check_in_spark(mixed, sql, client)
+            assert relay.bytes_left is None
 
 
 @pytest.mark.parametrize("source", ["my", "pg"])
@@ -139,7 +162,9 @@ def test_text_stays_text_through_two_more_parsers(mixed, source):
     name = 'odd ? {d} "\\ ${x}'
     column = '"' + name.replace('"', '""') + '"'
     shape = f"id integer, {column} varchar(20)"
-    mixed.add_table(source, "texts", shape if source == "pg" else f"id integer, `{name}` varchar(20)", [*enumerate(texts)], shape)
+    mixed.add_table(
+        source, "texts", shape if source == "pg" else f"id integer, `{name}` varchar(20)", [*enumerate(texts)], shape
+    )
     mixed.sources["pg"].run("ALTER DATABASE engine SET standard_conforming_strings = off")
     try:
         for some in (texts[::2], texts[1::2]):
@@ -292,18 +317,25 @@ def test_password_reaches_spark_only_if_it_is_shared_and_is_never_shown(mixed, s
             assert "hunter2" not in check_in_spark(mixed, sql, client) + plan_of(client, f"ANALYZE {sql}")
         assert bool(spark.plans("`private`")) == bool(shared)
     assert not spark.plans("hunter2")
-    with another_gateway(mixed, IN_SPARK, my=keys | SHARED | {"jdbc_url": "jdbc:mysql://127.0.0.1:1/hunter2"}) as (_, client):
-        message = failure(client, sql).message_primary
-        assert "hunter2" not in message and 'source "lake"' in message
+    for url in ("jdbc:mysql://127.0.0.1:1/engine?password=hunter2", "jdbc:mysql:nonsense?password=hunter2"):
+        with another_gateway(mixed, IN_SPARK, my=keys | SHARED | {"jdbc_url": url}) as (_, client):
+            error = failure(client, sql)
+        assert 'cannot read source "my" by JDBC' in error.message_primary and "jdbc_url" in error.message_hint
+        assert "hunter2" not in error.message_primary
 
 
 def test_spark_cannot_write_with_the_login(mixed):
     mixed.sources["pg"].run("CREATE SEQUENCE counter", "CREATE VIEW counting AS SELECT nextval('counter') AS id")
-    assert "read-only" in failure(mixed.forced, "SELECT * FROM counting JOIN ids USING (id)").message_primary
+    with another_gateway(mixed, IN_SPARK, pg=SHARED) as (_, client):
+        assert "read-only" in failure(client, "SELECT * FROM counting JOIN ids USING (id)").message_primary
+    assert mixed.sources["pg"].run("SELECT is_called FROM counter") == [(False,)]
 
 
 def test_small_table_is_sent_to_a_large_one_of_sparks_own(mixed):
-    mixed.sources["lake"].run("CREATE TABLE facts USING parquet AS SELECT id % 50 AS id, id AS n FROM range(3000000)")
+    mixed.sources["lake"].run(
+        "CREATE TABLE facts USING parquet AS SELECT id % 50 AS id, id AS n FROM range(3000000)",
+        "ANALYZE TABLE facts COMPUTE STATISTICS FOR ALL COLUMNS",
+    )
     mixed.oracle.run("CREATE VIEW lake.facts AS SELECT n % 50 AS id, n FROM generate_series(0::int8, 2999999) n")
     check_in_spark(mixed, "SELECT count(*) FROM facts f JOIN ids i ON i.id = f.id AND f.n > i.id", mixed.client)
 
@@ -314,7 +346,9 @@ def small(mixed):
     for source, name in ((source, name) for source in ("my", "pg", "lite") for name in "tu"):
         xs = [-2, 0, 1, 2, 3] if name == "u" else dice.choices([None, -2, 0, 1, 2, 3], k=12)
         data = [(x, dice.choice([None, 0, 1, 2]), dice.choice([None, *WORDS])) for x in xs]
-        native = f"x {'integer' if source == 'lite' else 'bigint'}, y bigint, s {'varchar(9)' if source == 'my' else 'text'}"
+        native = (
+            f"x {'integer' if source == 'lite' else 'bigint'}, y bigint, s {'varchar(9)' if source == 'my' else 'text'}"
+        )
         mixed.add_table(source, f"{source}_{name}", native, data, f"x bigint, y bigint, s {native.split()[-1]}")
     return mixed
 
@@ -356,7 +390,9 @@ def test_samples_in_the_docs(spark, hosts, tmp_path, monkeypatch):
     monkeypatch.setenv("SPARK_TOKEN", TOKEN)
     sql = "SET tufa.engine = spark; EXPLAIN ANALYZE SELECT * FROM shop.orders o JOIN crm.customers c ON c.id = customer_id"
     source, engine = (
-        samples.replaced(text, hosts | {"spark1:15002/sales": f"127.0.0.1:{spark.port}", "spark1:15002": f"127.0.0.1:{spark.port}"})
+        samples.replaced(
+            text, hosts | {"spark1:15002/sales": f"127.0.0.1:{spark.port}", "spark1:15002": f"127.0.0.1:{spark.port}"}
+        )
         for text in sorted(samples.marked("spark://"), key=lambda text: "share_login_with" in text)
     )
     (config := tmp_path / "tufa.toml").write_text(source)

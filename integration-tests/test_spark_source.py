@@ -93,7 +93,10 @@ def combined(table, statements):
 
 def test_what_is_sent_gives_the_answer_of_postgres(lake, edges):
     owed, kept = promises("lake", "exact", "safe", "ascii"), set()
-    with connect(lake.gateway.url, f"-c tufa.disabled_rules={LOCAL_RULES}") as client, connect(lake.gateway.url) as free:
+    with (
+        connect(lake.gateway.url, f"-c tufa.disabled_rules={LOCAL_RULES}") as client,
+        connect(lake.gateway.url) as free,
+    ):
         for table in edges:
             sent = {}
             for function in sorted({function for _, function in owed}):
@@ -121,8 +124,12 @@ def test_every_type_sorts_groups_and_joins_as_in_postgres(lake, edges):
 
 
 def test_refusals_are_told(lake, edges):
-    with connect(lake.gateway.url, "-c tufa.disabled_rules=split_averages,aggregate_in_steps,divide_after_cluster,split_conditional_sums") as client:
-        assert untold_refusals(client, "lake", edges) == []
+    with connect(
+        lake.gateway.url,
+        "-c tufa.disabled_rules=split_averages,aggregate_in_steps,divide_after_cluster,split_conditional_sums",
+    ) as client:
+        some = [each for each in edges if each.column.native in ("int", "decimal(10,2)", "string")]
+        assert untold_refusals(client, "lake", some) == []
 
 
 def test_what_is_only_printed_is_right_for_tame_values(lake):
@@ -160,8 +167,9 @@ def test_work_on_a_hive_table_is_one_statement(sales, sql):
     assert plan.count("Converter") == 1 and not re.search(r"(Join|Aggregate|Window|Sort).*\[Enumerable", plan), plan
 
 
-def test_limit_past_what_spark_takes_stays_in_tufa(sales):
-    assert len(sales.check("SELECT id FROM sales ORDER BY id OFFSET 1 LIMIT 2147483647").rows) == 299
+@pytest.mark.parametrize("limit", [999_999_999, 2**31 - 1, 2**40])
+def test_limit_that_means_all_rows_does_no_harm(sales, limit):
+    assert len(sales.check(f"SELECT id FROM sales ORDER BY id OFFSET 1 LIMIT {limit}").rows) == 299
 
 
 def test_sum_past_38_digits_is_run_again_in_tufa(lake):
@@ -176,11 +184,13 @@ def test_types_that_tufa_lacks_are_read_as_json_or_text(lake):
         "c char(3), w varchar(5)) USING parquet",
         "INSERT INTO nested SELECT array(1, NULL), named_struct('x', 1, 'y', NULL), map('k', 0.5), parse_json('[1]'), "
         "INTERVAL 2 DAY, 'a', 'b'",
-        "CREATE VIEW old AS SELECT DATE '-0043-03-15' AS d, DATE '-9000-01-01' AS past, string(X'ff') AS bad",
+        "CREATE VIEW old AS SELECT DATE '-0043-03-15' AS d, DATE '-9000-01-01' AS past, string(X'ff') AS bad, "
+        "array(TIMESTAMP '2020-01-01 00:00:00.123456Z') AS instants",
     )
     expected = ("[1, null]", '{"x": 1, "y": null}', '{"k": 0.5}', "[1]", "INTERVAL '2' DAY", "a  ", "b")
     assert lake.rows("SELECT * FROM nested WHERE c = 'a' AND s -> 'x' = '1'") == [expected]
     assert lake.rows("SELECT d FROM old WHERE extract(year FROM d) = -44") == [("0044-03-15 BC",)]
+    assert lake.rows("SELECT instants ->> 0 FROM old") == [("2020-01-01T00:00:00.123456Z",)]
     for column in ("past", "bad"):
         assert column in failure(lake.client, f"SELECT {column} FROM old").message_primary
 

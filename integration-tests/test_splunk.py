@@ -14,7 +14,7 @@ import shop_events
 import splunk_language
 from answers import connect, failure, rows
 from contract import MANY, Contract, ServerContract, Subject
-from gateway import run_gateway, tufa, wait_for, write_config
+from gateway import run_gateway, tufa, write_config
 from splunk_stand_in import LAST_ROW, PASSWORD, TOKEN, USER, CutError, run_splunk
 
 NUMBERS = {"index": "numbers", "columns": {"n": "integer"}}
@@ -43,7 +43,10 @@ def splunk(server):
 
 @pytest.fixture
 def client(splunk):
-    with run_gateway({"s": {"url": splunk.url, **declared(numbers=NUMBERS)}}) as gateway, connect(gateway.url) as client:
+    with (
+        run_gateway({"s": {"url": splunk.url, **declared(numbers=NUMBERS)}}) as gateway,
+        connect(gateway.url) as client,
+    ):
         yield client
 
 
@@ -140,7 +143,10 @@ def test_classic_join_runs_in_tufa_with_the_filter_and_the_keys_in_splunk(events
         ("n > 9007199254740992", "n>=9007199254740992"),
         ("n BETWEEN -5 AND 7", "n>=-5 n<=7"),
         ("n < 0 OR (s = 'A' AND length(earliest) = 1)", '(n<=0 OR (s="A"))'),
-        ("_time > '2023-11-14 22:13:25.5Z' AND _time <= '2023-11-14 22:13:30Z'", "earliest=1700000005 latest=1700000011"),
+        (
+            "_time > '2023-11-14 22:13:25.5Z' AND _time <= '2023-11-14 22:13:30Z'",
+            "earliest=1700000005 latest=1700000011",
+        ),
         ("_time = '2023-11-14 22:13:21.25Z'", "earliest=1700000001 latest=1700000002"),
         ("_time < '2023-11-14 22:13:22Z'", "earliest=0 latest=1700000003"),
     ],
@@ -180,7 +186,9 @@ def test_random_filters_give_the_answer_of_postgres(events):
 
     def condition(depth):
         if depth and draw.random() < 0.6:
-            return draw.choice(["({} AND {})", "({} OR {})", "(NOT {} AND {})"]).format(*map(condition, [depth - 1] * 2))
+            return draw.choice(["({} AND {})", "({} OR {})", "(NOT {} AND {})"]).format(
+                *map(condition, [depth - 1] * 2)
+            )
         sign = draw.choice(["=", "=", "<", "<=", ">", ">=", "<>"])
         moment = f"to_timestamp({1_700_000_000 + draw.randrange(2000) / 4})"
         text, number = quoted(draw.choice(TEXTS)), draw.choice([-5, 7, 7.5, 2**53, 2**53 + 1, 10**30])
@@ -223,7 +231,10 @@ def test_values_are_read_by_their_declared_types(splunk):
     odd = {"index": "odd", "columns": dict.fromkeys(["n", "padded", "word"], "integer")}
     tables = declared(typed={"index": ["typed", "empty"], "columns": columns}, odd=odd)
     with run_gateway({"s": {"url": splunk.url, **tables}}) as gateway, connect(gateway.url) as client:
-        assert rows(client, "TABLE typed") == [("raw", "{1,2}", "1.50", "t", "2024-02-29", None), ("raw", "{3}", *[None] * 4)]
+        assert rows(client, "TABLE typed") == [
+            ("raw", "{1,2}", "1.50", "t", "2024-02-29", None),
+            ("raw", "{3}", *[None] * 4),
+        ]
         for column, hint in {"n": "as integer[]", "padded": "as numeric or as text", "word": ""}.items():
             error = failure(client, f"SELECT {column} FROM odd")
             assert f'column "{column}" of table "odd"' in error.message_primary and hint in (error.message_hint or "")

@@ -20,10 +20,20 @@ Keywords keywords_of(const std::string& url) {
 
 /// Nothing if the connection relies on what only this machine has, or on what the driver would not be told.
 std::optional<std::string> url_from(Keywords keywords) {
-  constexpr std::array<std::string_view, 9> carried{
-      "host", "port", "dbname", "user", "password", "sslmode", "options", "application_name", "connect_timeout"};
-  const bool is_carried =
-      std::ranges::all_of(keywords, [&](const auto& each) { return contains(carried, each.first); });
+  constexpr std::array<std::string_view, 11> harmless{"host",
+                                                      "port",
+                                                      "dbname",
+                                                      "user",
+                                                      "password",
+                                                      "sslmode",
+                                                      "options",
+                                                      "application_name",
+                                                      "connect_timeout",
+                                                      "client_encoding",
+                                                      "target_session_attrs"};
+  const bool is_carried = std::ranges::all_of(keywords, [&](const auto& each) {
+    return contains(harmless, each.first) || each.first.starts_with("keepalives");
+  });
   const std::string& host = keywords["host"];
   const std::string& port = keywords.try_emplace("port", "5432").first->second;
   if (!is_carried || host.empty() || host.find_first_of("/@,") != std::string::npos || !keywords.contains("user"))
@@ -40,7 +50,9 @@ std::optional<std::string> url_from(Keywords keywords) {
 class PostgresEndpoint final : public JdbcEndpoint {
  public:
   explicit PostgresEndpoint(const SourceConfig& config)
-      : config_(config), keywords_(keywords_of(config.url)), url_(config.jdbc_url_or(url_from(keywords_))) {}
+      : config_(config), keywords_(keywords_of(config.url)), url_(config.jdbc_url_or(url_from(keywords_))) {
+    if (!url_.starts_with("jdbc:")) throw SqlError(sqlstate::config_file_error, "its jdbc_url must start with jdbc:");
+  }
 
   JdbcLogin login() const override {
     JdbcLogin login{url_, {{"ApplicationName", "tufa jdbc"}}};

@@ -34,10 +34,11 @@ std::optional<double> number_after(std::string_view before, std::string_view& te
 
 std::pair<Type, Reading> type_from(std::string_view spelt) {
   static const std::map<std::string_view, TypeId> simple{
-      {"boolean", boolean}, {"tinyint", int2}, {"smallint", int2},         {"int", int4},
-      {"bigint", int8},     {"float", float4}, {"double", float8},         {"string", text},
-      {"binary", bytea},    {"date", date},    {"timestamp", timestamptz}, {"timestamp_ntz", timestamp}};
+      {"boolean", boolean},        {"smallint", int2}, {"int", int4},     {"bigint", int8}, {"float", float4},
+      {"double", float8},          {"string", text},   {"binary", bytea}, {"date", date},   {"timestamp", timestamptz},
+      {"timestamp_ntz", timestamp}};
   if (simple.contains(spelt)) return {simple.at(spelt), Reading::as_it_is};
+  if (spelt == "tinyint") return {int2, Reading::widened};
   const std::string_view name = spelt.substr(0, spelt.find_first_of("(< "));
   if (contains(std::array{"array", "map", "struct", "variant"}, name)) return {jsonb, Reading::as_json};
   const Reading of_strings =
@@ -48,6 +49,24 @@ std::pair<Type, Reading> type_from(std::string_view spelt) {
   if (name == "char" && size > 0) return {Type::bpchar(size), Reading::padded};
   // Files that Spark has not written may hold longer values than a varchar's length.
   return {text, name == "string" || name == "varchar" ? of_strings : Reading::as_text};
+}
+
+// Each takes a round trip, so the first that was not analysed ends it.
+void measure_columns(Client& client, Table& table) {
+  constexpr size_t most_columns = 64;
+  for (TableColumn& column : std::span(table.columns).first(std::min(table.columns.size(), most_columns))) {
+    if (column.type.id == jsonb) continue;
+    const std::string sql =
+        fmt::format("DESCRIBE TABLE EXTENDED {} {}", full_name(table), dialect().quote(column.name));
+    for (const TextRow& row : client.query(sql, std::array{text, text})) {
+      std::string_view figure = row[1];
+      const std::optional<double> number = number_after("", figure);
+      if (row[0] == "distinct_count") column.distinct_values = number;
+      if (row[0] == "avg_col_len") column.average_bytes = number;
+      if (row[0] == "num_nulls" && number) column.distribution.null_share = std::min(1.0, *number / *table.rows);
+    }
+    if (!column.distinct_values) return;
+  }
 }
 
 }  // namespace
@@ -86,7 +105,7 @@ void measure_table(Client& client, Table& table) {
     std::string_view figures = row[1];
     if (row[0] == "Statistics") table.rows = number_after("bytes, ", figures);
   }
-  if (table.rows > 0) return;
+  if (table.rows > 0) return measure_columns(client, table);
   const std::string plan = client.query("EXPLAIN COST TABLE " + full_name(table), std::array{text}).at(0).at(0);
   std::string_view figures = plan;
   const std::optional<double> size = number_after("Statistics(sizeInBytes=", figures);

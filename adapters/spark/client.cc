@@ -18,11 +18,13 @@ namespace wire = ::spark::connect;
 using namespace std::chrono_literals;
 
 // A server's own choices could change an answer, cut it short, or read a source twice at once.
-constexpr std::array<std::pair<const char*, const char*>, 14> session_settings{{
+constexpr std::array<std::pair<const char*, const char*>, 15> session_settings{{
     {"spark.sql.ansi.enabled", "true"},
     {"spark.sql.decimalOperations.allowPrecisionLoss", "false"},
     {"spark.sql.execution.arrow.compression.codec", "none"},
     {"spark.sql.execution.arrow.useLargeVarTypes", "false"},
+    // Below it, each task takes memory for twice a sort's limit, however few rows there are.
+    {"spark.sql.execution.topKSortFallbackThreshold", "100000"},
     {"spark.sql.files.ignoreCorruptFiles", "false"},
     {"spark.sql.files.ignoreMissingFiles", "false"},
     {"spark.sql.legacy.charVarcharAsString", "true"},
@@ -62,12 +64,28 @@ std::shared_ptr<grpc::Channel> open_channel(const Settings& settings) {
   return grpc::CreateCustomChannel("dns:///" + settings.url.hosts[0].to_string(), credentials, arguments);
 }
 
+/// Without the stack, and the story of the task that failed.
+std::string cause_in(std::string_view message) {
+  constexpr std::string_view after_the_executor = "): ";
+  message = message.substr(0, message.find('\n'));
+  const size_t task_end = message.starts_with("Job aborted") ? message.find(after_the_executor) : std::string::npos;
+  return std::string(task_end == std::string::npos ? message : message.substr(task_end + after_the_executor.size()));
+}
+
+// Spark drops a driver's SQLSTATE. A statement that is stopped has no fault of its data.
+bool is_of_data_by_jdbc(const std::string& cause) {
+  auto has = [&](std::string_view part) { return cause.find(part) != std::string::npos; };
+  return has("SQLDataException") || has("PSQLException: Bad value") ||
+         (has("PSQLException: ERROR") && !has("canceling"));
+}
+
 /// Spark's messages have "SQLSTATE: 22012" in them.
 SqlState state_of(const grpc::Status& status) {
   constexpr std::string_view marker = "SQLSTATE: ";
   const std::string& message = status.error_message();
   if (status.error_code() == grpc::UNAVAILABLE || message.starts_with("[INVALID_HANDLE.SESSION"))
     return sqlstate::connection_failure;
+  if (message.starts_with("Job aborted") && is_of_data_by_jdbc(cause_in(message))) return sqlstate::data_exception;
   const size_t place = message.find(marker);
   const SqlState own =
       place != std::string::npos ? SqlState(message.substr(place + marker.size(), 5)) : sqlstate::source_error;
@@ -108,7 +126,8 @@ struct Client::Line {
     constexpr size_t longest = 1000;
     std::string message = status.error_message();
     for (const std::string& secret : secrets) absl::StrReplaceAll({{secret, "***"}}, &message);
-    message.resize(std::min({message.size(), message.find('\n'), character_bytes(message, longest)}));
+    message = cause_in(message);
+    message.resize(character_bytes(message, longest));
     return {state_of(status), "{}", printable(message.empty() ? "the server gave no reason" : message)};
   }
 
@@ -187,7 +206,6 @@ Client::Client(const Settings& settings, std::string token) : settings_(settings
     throw SqlError(sqlstate::invalid_password, "its token has a character other than printable ASCII");
   line_->stub = wire::SparkConnectService::NewStub(open_channel(settings));
   line_->user = settings.url.user.empty() ? "tufa" : settings.url.user;
-  conceal(token);
   line_->token = std::move(token);
   try {
     begin_session();

@@ -88,7 +88,8 @@ constexpr Proviso within_the_text{"the rest are constants from 1 to a million", 
                                                     arg.constant->integer() > 0 && arg.constant->integer() <= 1'000'000;
                                            });
                                   }};
-constexpr Proviso aggregated{"it is, or is within, an aggregate that has no window", [](const Call& call) { return call.is_aggregated; }};
+constexpr Proviso aggregated{"it is, or is within, an aggregate that has no window",
+                             [](const Call& call) { return call.is_aggregated; }};
 
 std::vector<Translation> translations_for_spark() {
   auto same_type = [](const Call& call) { return type_name(call.result.id); };
@@ -213,6 +214,7 @@ class SparkDialect final : public Dialect {
   }
 
   std::optional<std::string> value_of(const TableColumn& column, const std::string& name) const override {
+    if (reading_of(column) == Reading::widened) return "CAST(" + name + " AS SMALLINT)";
     if (reading_of(column) == Reading::in_byte_order) return "(" + name + " COLLATE UTF8_BINARY)";
     return reading_of(column) == Reading::as_it_is ? std::optional(name) : std::nullopt;
   }
@@ -221,7 +223,10 @@ class SparkDialect final : public Dialect {
     switch (reading_of(column)) {
       case Reading::padded: return fmt::format("rpad({0}, greatest(length({0}), {1}))", name, column.type.length());
       case Reading::as_text: return "CAST(" + name + " AS STRING)";
-      case Reading::as_json: return "to_json(" + name + ", map('ignoreNullFields', 'false'))";
+      case Reading::as_json:
+        return fmt::format(
+            "to_json({0}, map('ignoreNullFields', 'false', 'timestampFormat', '{1}XXX', 'timestampNTZFormat', '{1}'))",
+            name, R"(yyyy-MM-dd\'T\'HH:mm:ss.SSSSSS)");
       default: return name;
     }
   }

@@ -6,7 +6,7 @@ namespace tufa::spark {
 
 /// What `TableColumn::native` holds.
 struct NativeColumn {
-  enum class Reading : uint8_t { as_it_is, in_byte_order, padded, as_text, as_json };
+  enum class Reading : uint8_t { as_it_is, widened, in_byte_order, padded, as_text, as_json };
   Reading reading = Reading::as_it_is;
 };
 

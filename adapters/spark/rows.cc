@@ -77,9 +77,7 @@ class Rows final : public Stream {
     client.set_label(request.label);
     for (size_t position = 0; const std::shared_ptr<Delivery>& delivery : request.deliveries) {
       const std::string name = Delivery::table_name(position++);
-      if (const auto& login = delivery->login.properties; login.contains("password"))
-        client.conceal(login.at("password"));
-      create_view(name, delivery->is_by_jdbc() ? jdbc_relation(*delivery, settings) : upload(name, *delivery));
+      delivery->is_by_jdbc() ? create_jdbc_view(name, *delivery, settings) : create_view(name, upload(name, *delivery));
     }
     rows_ = client.run(request.labelled_statement(), request.columns);
   }
@@ -106,26 +104,38 @@ class Rows final : public Stream {
     views_.push_back(name);
   }
 
-  // In parts, so that neither side has to hold one large message.
-  Relation upload(const std::string& name, Delivery& delivery) {
+  // Spark connects at once, to learn the columns.
+  void create_jdbc_view(const std::string& name, const Delivery& delivery, const Settings& settings) try {
+    client_.conceal(delivery.login.url);  // It may hold a password.
+    create_view(name, jdbc_relation(delivery, settings));
+  } catch (SqlError& error) {
+    if (error.state.error_class() != sqlstate::source_error.error_class()) throw;
+    error.message = fmt::format(R"(cannot read source "{}" by JDBC: {})", delivery.source, error.message);
+    error.hint = "Spark needs its driver in spark.driver.extraClassPath, and has to reach it at its url or jdbc_url.";
+    throw;
+  }
+
+  // In parts, so that neither side has to hold one large message. The rows stay, since a read whose connection turns
+  // out to have died is begun again.
+  Relation upload(const std::string& name, const Delivery& delivery) {
     constexpr size_t bytes_of_a_part = size_t{4} << 20;
     constexpr size_t batches_of_a_part = 200;
     const std::vector<Carried> filler{{"", TypeId::boolean}};
+    const BatchStore& rows = *delivery.rows;
     std::vector<Relation> parts;
-    do {
+    for (size_t next = 0; next < rows.size() || parts.empty();) {
       std::vector<Batch> batches;
-      for (size_t bytes = 0;
-           delivery.rows->size() > 0 && bytes < bytes_of_a_part && batches.size() < batches_of_a_part;) {
-        Batch& batch = batches.emplace_back(delivery.rows->pop_front());
+      for (size_t bytes = 0; next < rows.size() && bytes < bytes_of_a_part && batches.size() < batches_of_a_part;) {
+        Batch& batch = batches.emplace_back(rows[next++]);
         if (batch.columns.empty()) batch.columns.push_back(Column::nulls(TypeId::boolean, batch.rows));
         bytes += batch.heap_bytes();
       }
       Relation part;
       part.mutable_local()->set_arrow(write_arrow(delivery.columns.empty() ? filler : delivery.columns, batches));
-      if (parts.empty() && delivery.rows->size() == 0) return part;
+      if (parts.empty() && next == rows.size()) return part;
       create_view(fmt::format("{}_{}", name, parts.size() + 1), std::move(part));
       parts.emplace_back().mutable_sql()->set_text("TABLE " + views_.back());
-    } while (delivery.rows->size() > 0);
+    }
     return union_of(parts);
   }
 

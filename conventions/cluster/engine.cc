@@ -145,7 +145,8 @@ class LocalCosts final : public MetadataProvider {
     if (held <= room_.bytes_in_memory()) return cost;
     double spilled = 0;
     for (Rel input : physical.inputs()) spilled += bytes_to_hold(input, metadata);
-    return cost + spilled * costs::spill_byte + (&place == &enumerable() && spilled > room_.spill_limit ? costs::last_resort : 0);
+    return cost + spilled * costs::spill_byte +
+           (&place == &enumerable() && spilled > room_.spill_limit ? costs::last_resort : 0);
   }
 
  private:

@@ -96,7 +96,9 @@ void add_check(CLI::App& app, Command& options) {
 void add_translate(CLI::App& app, Command& options) {
   CLI::App& command = *app.add_subcommand("translate", "Print a query, optimised, in the dialect of a kind of source");
   add_source_options(command, options);
-  command.add_option("--dialect", options.dialect, "mariadb, mysql, postgres, spark or sqlite")->type_name("NAME")->required();
+  command.add_option("--dialect", options.dialect, "mariadb, mysql, postgres, spark or sqlite")
+      ->type_name("NAME")
+      ->required();
   add_sql_argument(command, options)->required();
   command.callback([&] { print_translation(options); });
 }
