@@ -53,7 +53,7 @@ FORMS = {
     "upper": ["upper(c) = 'SS'", "upper(c) >= 'B'", "upper(c)"],
     "+": [*OPERATOR, "c + interval '1 mon 1 day'", "max(c + d)"],
     "-": [*OPERATOR, "min(c - d)"],
-    "*": [*OPERATOR, "sum(c * d * c)"],
+    "*": [*OPERATOR, "max(c * d)", "sum(c * d * c)"],
     "?": ["c ? 'a'"],
     "->": ["c -> 'a'", "c -> 0"],
     "->>": ["c ->> 'a'", "c ->> -1"],

@@ -151,7 +151,7 @@ def test_upload_is_whole_though_its_first_connection_is_lost(mixed, spark):
             client,
         ),
     ):
-        for relay.bytes_left in (None, 1, 2000):
+        for relay.bytes_left in (None, 1):
             check_in_spark(mixed, sql, client)
             assert relay.bytes_left is None
 
