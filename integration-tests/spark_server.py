@@ -84,7 +84,9 @@ class Spark:
     def create_database(self, name: str) -> "Spark":
         own = copy.copy(self)
         own.name, own.session = name, str(uuid.uuid4())
-        own.run(f"CREATE DATABASE {name}", f"USE {name}", "SET spark.sql.variable.substitute = false", "SET TIME ZONE 'UTC'")
+        own.run(
+            f"CREATE DATABASE {name}", f"USE {name}", "SET spark.sql.variable.substitute = false", "SET TIME ZONE 'UTC'"
+        )
         return own
 
     def create(self, table: str, columns: Mapping[str, str], data: list[Any], form: str = "USING parquet") -> None:
