@@ -18,7 +18,6 @@ import servers
 import workloads
 from gateway import Gateway, run_gateway
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tufa")
 POSTGRES_OPTIONS = "--shared_buffers=3GB --work_mem=64MB --maintenance_work_mem=1GB --max_wal_size=8GB"
 MYSQL_OPTIONS = "--innodb-buffer-pool-size=2G --innodb-log-file-size=1G"
 

@@ -16,8 +16,9 @@ import duckdb
 import psycopg
 
 import servers
+from fetching import CACHE
 from gateway import wait_for
-from lab import CACHE, Lab, connect
+from lab import Lab, connect
 from workloads import IN_MYSQL, TPCH, open_duckdb
 
 TIMEOUT_S = 60

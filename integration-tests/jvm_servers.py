@@ -1,19 +1,17 @@
-"""Throwaway Cassandra and OpenSearch servers on loopback. What they need is fetched once, into the user's cache."""
+"""Throwaway Cassandra and OpenSearch servers on loopback."""
 
 import contextlib
 import http.client
 import json
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 from pathlib import Path
 
-from gateway import wait_for
+from fetching import fetched, running
 from servers import free_port
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tufa")
 MAVEN = ["mvn", "-q", "-B"]
 DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
@@ -28,36 +26,6 @@ JAVA_INTERNALS = {
     "java.sql": "java.sql",
     "jdk.management": "com.sun.management.internal",
 }
-
-
-def fetched(name, command):
-    """`command` is made from the folder that it is to fill."""
-    folder = CACHE / name
-    if not (folder / "complete").exists():
-        with tempfile.TemporaryDirectory(prefix="tufa-") as scratch:  # Maven leaves notes where it runs.
-            subprocess.run(command(folder), check=True, cwd=scratch)
-        (folder / "complete").touch()
-    return folder
-
-
-@contextlib.contextmanager
-def running(command, folder, attempt, **options):
-    """Gives the first true thing that `attempt` does."""
-    log = Path(folder, "log")
-    with log.open("w") as file:
-        process = subprocess.Popen(command, cwd=folder, stdout=file, stderr=file, start_new_session=True, **options)
-
-    def answer():
-        if process.poll() is not None:
-            raise RuntimeError(f"the server did not start:\n{log.read_text()[-3000:]}")
-        return attempt()
-
-    try:
-        yield wait_for("the server", answer, 300)
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 class Cassandra:

@@ -177,7 +177,7 @@ def check_what_is_only_printed(reference, source, tame, translate, run):
 
     for number, function in sorted(promises(source, "unchecked")):
         said = 0
-        for edges, probe in ((edges, probe) for edges in tame for probe in edges.probes(function)):
+        for edges, probe in ((each, probe) for each in tame for probe in each.probes(function)):
             for sql, expected in valid_statements(reference, edges.name, probe):
                 printed = subprocess.run([TUFA, "translate", *translate, sql], capture_output=True, text=True)
                 if printed.returncode == 0 and not expected.sqlstate:

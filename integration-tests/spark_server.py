@@ -19,8 +19,8 @@ from typing import Any
 
 import grpc
 
+from fetching import fetched, running
 from gateway import wait_for
-from jvm_servers import fetched, running
 from servers import free_port
 
 VERSION = "4.1.2"
@@ -92,10 +92,7 @@ class Spark:
     def create(self, table: str, columns: Mapping[str, str], data: list[Any], form: str = "USING parquet") -> None:
         """In place of any of that name."""
         shape = ", ".join(f"`{name.replace('`', '``')}` {kind}" for name, kind in columns.items())
-        kinds = [
-            re.sub(r"^(var)?char.*| COLLATE.*", lambda m: "" if m[0][0] == " " else "string", k)
-            for k in columns.values()
-        ]
+        kinds = [kind.partition(" COLLATE")[0] for kind in columns.values()]
         values = ", ".join(f"({', '.join(map(literal, row, kinds))})" for row in data)
         self.run(f"DROP TABLE IF EXISTS {table}", f"CREATE TABLE {table} ({shape}) {form}")
         if data:

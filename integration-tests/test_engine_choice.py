@@ -18,7 +18,8 @@ BIG_JOIN = "SELECT count(*), min(x.word || y.word) FROM a.big x JOIN b.big y ON 
 def database(postgres):
     database = postgres.create_database("choice")
     database.run(
-        "CREATE TABLE big AS SELECT n AS id, n * 7 % 1000003 AS other, md5(n::text) AS word FROM generate_series(1, 1e6::int) n",
+        """CREATE TABLE big AS SELECT n AS id, n * 7 % 1000003 AS other, md5(n::text) AS word
+           FROM generate_series(1, 1000000) n""",
         "ALTER TABLE big ADD PRIMARY KEY (id)",
         *(f"CREATE TABLE {s}_{t} (x bigint, y bigint, s text)" for s in ("my", "pg", "lite") for t in "tu"),
         "ANALYZE big",

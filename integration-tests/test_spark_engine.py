@@ -124,7 +124,7 @@ def test_dates_that_no_calendar_has_are_null_by_jdbc_too(mixed):
     mixed.sources["my"].run(
         "SET sql_mode = 'ALLOW_INVALID_DATES'",
         "CREATE TABLE days (id integer, d date, t datetime)",
-        "INSERT INTO days VALUES (1, '0000-00-00', '2021-02-30'), (2, '2021-02-30', '2021-00-01'), (3, '1582-10-10', 0)",
+        "INSERT INTO days VALUES (1, 0, '2021-02-30'), (2, '2021-02-30', '2021-00-01'), (3, '1582-10-10', 0)",
     )
     data = [(1, None, None), (2, None, None), (3, "1582-10-10", None)]
     mixed.tell_oracle("my", "days", "id integer, d date, t timestamp", data)
@@ -254,7 +254,8 @@ def test_ranges_stay_within_max_connections(big, limit, ranges):
 
 
 def test_rows_go_through_tufa_if_a_source_has_too_few_connections(big):
-    sql = "SELECT count(*) FROM pg.big a JOIN ids i ON a.id = i.id JOIN pg.big b ON b.other < i.id WHERE a.id < 99 AND b.id < 99"
+    sql = """SELECT count(*) FROM pg.big a JOIN ids i ON a.id = i.id JOIN pg.big b ON b.other < i.id
+             WHERE a.id < 99 AND b.id < 99"""
     with another_gateway(big, IN_SPARK, pg=SHARED | {"max_connections": 1}) as (_, client):
         assert "by JDBC" not in check_in_spark(big, sql, client)
 
@@ -367,8 +368,8 @@ def test_join_runs_in_spark_though_tufa_does_the_rest(small, sql):
 
 
 def test_rows_that_change_with_each_round_are_not_sent(small):
-    sql = """WITH RECURSIVE r (x) AS (SELECT -2::bigint UNION SELECT b.x FROM r JOIN my_u b ON b.x > r.x AND b.x < r.x + 3)
-             SELECT * FROM r"""
+    sql = """WITH RECURSIVE r (x) AS (SELECT -2::bigint
+             UNION SELECT b.x FROM r JOIN my_u b ON b.x > r.x AND b.x < r.x + 3) SELECT * FROM r"""
     assert ask(small.forced, sql) == ask(small.reference, sql)
 
 
@@ -388,7 +389,7 @@ def test_random_queries_give_the_answer_of_postgres(small, seed):
 
 def test_samples_in_the_docs(spark, hosts, tmp_path, monkeypatch):
     monkeypatch.setenv("SPARK_TOKEN", TOKEN)
-    sql = "SET tufa.engine = spark; EXPLAIN ANALYZE SELECT * FROM shop.orders o JOIN crm.customers c ON c.id = customer_id"
+    sql = "SET tufa.engine = spark; EXPLAIN ANALYZE SELECT * FROM orders o JOIN customers c ON c.id = customer_id"
     source, engine = (
         samples.replaced(
             text, hosts | {"spark1:15002/sales": f"127.0.0.1:{spark.port}", "spark1:15002": f"127.0.0.1:{spark.port}"}

@@ -152,7 +152,7 @@ def sales(lake):
 @pytest.mark.parametrize(
     "sql",
     [
-        "SELECT name, count(*), sum(price) FROM sales JOIN shops USING (shop) WHERE region = 'r1' GROUP BY 1 ORDER BY 1",
+        "SELECT name, count(*), sum(price) FROM sales JOIN shops USING (shop) WHERE region = 'r1' GROUP BY 1",
         "SELECT region, sum(price * (1 - price) * (1 + price)), avg(price) FROM sales GROUP BY 1",
         "SELECT id FROM sales s WHERE NOT EXISTS (SELECT FROM shops p WHERE p.shop = s.shop AND name <> 'b')",
         "SELECT name FROM shops p WHERE shop IN (SELECT shop FROM sales WHERE price > 98)",
@@ -180,8 +180,8 @@ def test_sum_past_38_digits_is_run_again_in_tufa(lake):
 
 def test_types_that_tufa_lacks_are_read_as_json_or_text(lake):
     lake.sources["lake"].run(
-        "CREATE TABLE nested (a array<int>, s struct<x: int, y: int>, m map<string, double>, v variant, i interval day, "
-        "c char(3), w varchar(5)) USING parquet",
+        "CREATE TABLE nested (a array<int>, s struct<x: int, y: int>, m map<string, double>, v variant, "
+        "i interval day, c char(3), w varchar(5)) USING parquet",
         "INSERT INTO nested SELECT array(1, NULL), named_struct('x', 1, 'y', NULL), map('k', 0.5), parse_json('[1]'), "
         "INTERVAL 2 DAY, 'a', 'b'",
         "CREATE VIEW old AS SELECT DATE '-0043-03-15' AS d, DATE '-9000-01-01' AS past, string(X'ff') AS bad, "
