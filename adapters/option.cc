@@ -7,6 +7,7 @@
 #include "core/lists.h"
 #include "core/names.h"
 #include "core/quantities.h"
+#include "sql/vocabulary.h"
 
 namespace tufa {
 
@@ -61,6 +62,15 @@ std::chrono::milliseconds Option::time() const {
   const std::optional<std::chrono::milliseconds> span = parse_duration(text());
   if (!span) fail(R"(must be a time such as "1min")");
   return *span;
+}
+
+Type Option::sql_type() const {
+  const std::string& spelling = text();
+  try {
+    return parse_type(spelling);
+  } catch (const SqlError& error) {
+    fail(error.message);
+  }
 }
 
 size_t Option::choice(const std::vector<std::string>& words) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/type.h"
 
 namespace tufa {
 
@@ -27,6 +28,7 @@ struct Option {
   bool flag() const;
   size_t size() const;
   std::chrono::milliseconds time() const;
+  Type sql_type() const;
   /// Its place among them.
   size_t choice(const std::vector<std::string>& words) const;
 

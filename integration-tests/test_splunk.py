@@ -325,6 +325,7 @@ def test_certificate_is_verified_unless_the_config_says_otherwise(authority, tmp
         (NUMBERS | {"index": 'a" OR b'}, "may have only letters"),
         (NUMBERS | {"columns": {"n": "integr"}}, "integr"),
         (NUMBERS | {"columns": {"_time": "date"}}, "must be timestamptz"),
+        (NUMBERS | {"columns": {"tufa_time": "text"}}, "for their own fields"),
         (NUMBERS | {"serch": ""}, 'Did you mean "search"?'),
         (NUMBERS | {"search": "| frobnicate"}, "Unknown search command 'frobnicate'"),
     ],

@@ -2,7 +2,6 @@
 
 #include "adapters/files/encoding.h"
 #include "core/lists.h"
-#include "sql/vocabulary.h"
 
 namespace tufa::files {
 namespace {
@@ -15,13 +14,7 @@ char read_character(const Option& option) {
 }
 
 std::pair<std::string, Type> read_column(const Option& option) {
-  const std::string& spelling = option.text();
-  Type type;
-  try {
-    type = parse_type(spelling);
-  } catch (const SqlError& error) {
-    option.fail(error.message);
-  }
+  const Type type = option.sql_type();
   const TypeId element = element_of(type.id);
   if (element == TypeId::unknown || element == TypeId::bpchar || element >= TypeId::record)
     option.fail(fmt::format("a column of a file cannot be of type {}", type.to_string()));

@@ -1,22 +1,16 @@
 #include "adapters/splunk/settings.h"
 
 #include "core/types/text.h"
-#include "sql/vocabulary.h"
 
 namespace tufa::splunk {
 namespace {
 
 TableColumn read_column(const Option& option) {
-  const std::string& spelling = option.text();
-  Type type;
-  try {
-    type = parse_type(spelling);
-  } catch (const SqlError& error) {
-    option.fail(error.message);
-  }
+  const Type type = option.sql_type();
   const TypeId element = element_of(type.id);
   if (element == TypeId::unknown || element == TypeId::bpchar || element >= TypeId::record || type.has_modifier())
     option.fail(fmt::format("a field cannot be of type {}", type.to_string()), "No type here may have a size.");
+  if (option.name.starts_with("tufa_")) option.fail("is a name that Tufa's searches use for their own fields");
   if (option.name == time_field && type.id != TypeId::timestamptz) option.fail("must be timestamptz");
   return {.name = option.name, .type = type};
 }

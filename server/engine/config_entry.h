@@ -5,7 +5,6 @@
 #include "core/error.h"
 #include "core/lists.h"
 #include "core/names.h"
-#include "core/quantities.h"
 #include "server/engine/config.h"
 
 // What the readers of the config file's sections share.
@@ -85,8 +84,8 @@ class Entry {
     if (place == words.size()) fail(bad(R"(must be "{}")", join(words, R"(" or ")")));
     return place;
   }
-  size_t size() const { return or_fail(parse_bytes(text()), R"(a size such as "2GB")"); }
-  std::chrono::milliseconds time() const { return or_fail(parse_duration(text()), R"(a time such as "1min")"); }
+  size_t size() const { return as_option().size(); }
+  std::chrono::milliseconds time() const { return as_option().time(); }
   /// A relative one starts at the config file's folder.
   std::filesystem::path path() const { return std::filesystem::path(*file_).parent_path() / text(); }
   std::string file_content() const {
