@@ -2,6 +2,7 @@
 
 #include "adapters/files/encoding.h"
 #include "core/lists.h"
+#include "core/types/text.h"
 
 namespace tufa::files {
 namespace {

@@ -70,7 +70,7 @@ class PostgresEndpoint final : public JdbcEndpoint {
 
   // Subtracting an infinite date fails, as it has to: no number stands for one.
   std::string carried_value(const Carried& column, const std::string& name) const override {
-    const std::string days = fmt::format("({}::date - DATE '1970-01-01')", name);
+    std::string days = fmt::format("({}::date - DATE '1970-01-01')", name);
     switch (column.form()) {
       case Carried::Form::plain: return text_types.contains(column.type.id) ? name + "::text" : name;
       case Carried::Form::decimal: return name + "::text";
