@@ -2,13 +2,14 @@
 
 import itertools
 import re
+import time
 
 import pytest
 
 import edge_values
 from answers import ask, connect, failure, rows
 from contract import Contract, ServerContract, Subject
-from gateway import run_gateway, tufa
+from gateway import run_gateway, tufa, wait_for
 from probes import (
     Edges,
     check_what_is_only_printed,
@@ -58,6 +59,14 @@ class TestContract(Contract, ServerContract):
             "CREATE VIEW endless AS SELECT crc32(sha2(string(id), 256)) AS n FROM range(0, 300000000, 1, 3000)",
         )
         return subject
+
+    def test_cancel_at_any_moment_leaves_no_job(self, subject, client):
+        """Some of these come while Spark is preparing the first stage."""
+        for milliseconds in range(100, 1000, 60):
+            client.execute(f"SET statement_timeout = {milliseconds}")
+            assert failure(client, f"SELECT max(n % {milliseconds}) FROM endless").sqlstate == "57014"
+        time.sleep(1)
+        wait_for("Spark to stop", lambda: not subject.is_busy(), 15)
 
 
 @pytest.fixture(scope="module")

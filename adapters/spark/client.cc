@@ -5,11 +5,13 @@
 
 #include <deque>
 #include <fstream>
+#include <thread>
 
 #include "adapters/random_id.h"
 #include "adapters/spark/arrow_reader.h"
 #include "adapters/spark/connect.grpc.pb.h"
 #include "core/types/text.h"
+#include "core/workers.h"
 
 namespace tufa::spark {
 namespace {
@@ -122,6 +124,33 @@ struct Client::Line {
     return made;
   }
 
+  // If this fails, the server ends the session once it has been idle for an hour.
+  bool end_session(bool frees_its_name) const {
+    auto ending = request<wire::EndRequest>();
+    ending.set_frees_its_name(frees_its_name);
+    wire::Acknowledgement ignored;
+    const grpc::Status status = stub->ReleaseSession(context(5s).get(), ending, &ignored);
+    return status.error_code() != grpc::UNAVAILABLE;
+  }
+
+  // An operation that is interrupted while it prepares a stage still submits that, just after its jobs were cancelled.
+  // Spark has no call to cancel them again, but does so when an operation fails that has the same names.
+  void cancel_stragglers() const {
+    for (const std::chrono::milliseconds pause : {1000ms, 2000ms}) {
+      std::this_thread::sleep_for(
+          pause);  // First, since the name of one that outlives its session is never free again.
+      if (!end_session(true)) return;
+      auto failing = request<wire::RunRequest>();
+      failing.set_operation(interrupted_operation);
+      failing.mutable_work()->mutable_query()->mutable_sql()->set_text("tufa cancels this operation again");
+      const std::shared_ptr<grpc::ClientContext> call = context(5s);
+      const auto responses = stub->ExecutePlan(call.get(), failing);
+      for (wire::RunResponse ignored; responses->Read(&ignored);) continue;
+      responses->Finish();
+    }
+    end_session(false);
+  }
+
   SqlError error(const grpc::Status& status) const {
     constexpr size_t longest = 1000;
     std::string message = status.error_message();
@@ -135,6 +164,7 @@ struct Client::Line {
   std::string user;
   std::string token;
   std::string session;
+  std::string interrupted_operation;
   std::vector<std::string> secrets;
 
   std::mutex mutex;
@@ -147,6 +177,7 @@ class Client::Call final : public Stream {
   Call(Client& client, const wire::RunRequest& request, std::span<const ColumnInfo> columns)
       : client_(client),
         columns_(columns),
+        operation_(request.operation()),
         context_(client.line_->interruptible(0s)),
         responses_(client.line_->stub->ExecutePlan(context_.get(), request)) {}
   Call(const Call&) = delete;
@@ -186,7 +217,8 @@ class Client::Call final : public Stream {
   grpc::Status finish() {
     grpc::Status status = std::exchange(responses_, nullptr)->Finish();
     if (status.error_code() != grpc::CANCELLED) return status;
-    const Line& line = *client_.line_;
+    Line& line = *client_.line_;
+    line.interrupted_operation = operation_;
     auto request = line.request<wire::StopRequest>();
     request.set_scope(wire::StopRequest::ALL);
     wire::Acknowledgement ignored;
@@ -196,6 +228,7 @@ class Client::Call final : public Stream {
 
   Client& client_;
   std::span<const ColumnInfo> columns_;
+  std::string operation_;
   std::shared_ptr<grpc::ClientContext> context_;
   std::unique_ptr<grpc::ClientReader<wire::RunResponse>> responses_;  // Null once it has ended.
   std::deque<Batch> waiting_;
@@ -215,7 +248,17 @@ Client::Client(const Settings& settings, std::string token) : settings_(settings
   }
 }
 
-Client::~Client() { end_session(); }
+Client::~Client() {
+  try {
+    if (line_->interrupted_operation.empty()) {
+      line_->end_session(false);
+    } else {
+      run_on_worker([line = line_] { line->cancel_stragglers(); });
+    }
+  } catch (const std::exception&) {
+    return;  // The server ends the session in time.
+  }
+}
 
 void Client::begin_session() {
   line_->session = random_id();
@@ -239,22 +282,17 @@ void Client::begin_session() {
   is_session_used_ = false;
 }
 
-// If this fails, the server ends the session once it has been idle for an hour.
-void Client::end_session() {
-  wire::Acknowledgement ignored;
-  ++wire_.round_trips;
-  line_->stub->ReleaseSession(line_->context(2s).get(), line_->request<wire::EndRequest>(), &ignored);
-}
-
 void Client::renew_session() {
   if (!is_session_used_) return;
-  end_session();
+  ++wire_.round_trips;
+  line_->end_session(false);
   begin_session();
 }
 
 StreamPtr Client::run(Work&& work, std::span<const ColumnInfo> columns) {
   auto request = line_->request<wire::RunRequest>();
   *request.mutable_work() = std::move(work);
+  request.set_operation(random_id());
   request.set_client_name("tufa");
   request.set_incarnation(incarnation_);
   if (!label_.empty()) request.add_tags(label_);

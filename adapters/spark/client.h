@@ -42,7 +42,6 @@ class Client {
   class Call;
 
   void begin_session();
-  void end_session();
 
   const Settings& settings_;
   std::shared_ptr<Line> line_;
