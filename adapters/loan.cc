@@ -15,7 +15,7 @@ void Loan::add(std::shared_ptr<Lease> place) {
 void Loan::recall(std::shared_ptr<Loan> loan, bool is_settled) {
   run_on_worker([loan = std::move(loan), is_settled] {
     constexpr int most_rounds = 40;
-    constexpr int rounds_of_doubt = 8;
+    constexpr int rounds_of_doubt = 16;  // Past the last time that the cluster is told to stop.
     constexpr std::chrono::milliseconds pause(250);
     try {
       for (int round = 0, quiet_rounds = 0; round < most_rounds && quiet_rounds < (is_settled ? 1 : rounds_of_doubt);

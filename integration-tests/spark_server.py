@@ -67,7 +67,7 @@ class Spark:
         request = _messages().ExecutePlanRequest(session_id=self.session, plan={"root": {"sql": {"query": sql}}})
         with grpc.insecure_channel(f"127.0.0.1:{self.port}") as channel:
             call = channel.unary_stream("/spark.connect.SparkConnectService/ExecutePlan")
-            responses = call(request.SerializeToString(), metadata=[("authorization", f"Bearer {TOKEN}")])
+            responses = call(request.SerializeToString(), timeout=300, metadata=[("authorization", f"Bearer {TOKEN}")])
             return b"".join(_messages().ExecutePlanResponse.FromString(each).arrow_batch.data for each in responses)
 
     def run(self, *statements: str) -> bool:

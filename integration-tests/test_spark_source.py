@@ -61,12 +61,14 @@ class TestContract(Contract, ServerContract):
         return subject
 
     def test_cancel_at_any_moment_leaves_no_job(self, subject, client):
-        """Some of these come while Spark is preparing the first stage."""
+        """Some of these come while Spark is asking its metastore, and some while it is preparing the first stage."""
         for milliseconds in range(100, 1000, 60):
             client.execute(f"SET statement_timeout = {milliseconds}")
             assert failure(client, f"SELECT max(n % {milliseconds}) FROM endless").sqlstate == "57014"
         time.sleep(1)
         wait_for("Spark to stop", lambda: not subject.is_busy(), 15)
+        client.execute("SET statement_timeout = '1min'")
+        assert len(rows(client, "SELECT n FROM endless LIMIT 1")) == 1
 
 
 @pytest.fixture(scope="module")

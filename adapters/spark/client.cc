@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <grpcpp/grpcpp.h>
 
+#include <condition_variable>
 #include <deque>
 #include <fstream>
 #include <thread>
@@ -99,6 +100,34 @@ SqlState state_of(const grpc::Status& status) {
 
 }  // namespace
 
+/// One call to the server, which any thread can end.
+class Client::Exchange : public std::enable_shared_from_this<Exchange> {
+ public:
+  grpc::ClientContext* context() { return &context_; }
+
+  void note_resolved() {
+    const std::scoped_lock lock(mutex_);
+    is_resolved_ = true;
+    resolved_.notify_all();
+  }
+
+  // Ending a call interrupts its thread in Spark. An embedded metastore that is being asked at that moment loses a
+  // connection for good, and hangs once it has none. So Spark gets a while to resolve the statement's names first.
+  void stop() {
+    run_on_worker([self = shared_from_this()] {
+      std::unique_lock lock(self->mutex_);
+      self->resolved_.wait_for(lock, 5s, [&] { return self->is_resolved_; });
+      self->context_.TryCancel();
+    });
+  }
+
+ private:
+  grpc::ClientContext context_;
+  std::mutex mutex_;
+  std::condition_variable resolved_;
+  bool is_resolved_ = false;
+};
+
 struct Client::Line {
   template <class Request>
   Request request() const {
@@ -108,18 +137,18 @@ struct Client::Line {
     return made;
   }
 
-  std::shared_ptr<grpc::ClientContext> context(std::chrono::seconds timeout) const {
-    auto made = std::make_shared<grpc::ClientContext>();
-    if (timeout > 0s) made->set_deadline(std::chrono::system_clock::now() + timeout);
-    if (!token.empty()) made->AddMetadata("authorization", "Bearer " + token);
+  std::shared_ptr<Exchange> exchange(std::chrono::seconds timeout) const {
+    auto made = std::make_shared<Exchange>();
+    if (timeout > 0s) made->context()->set_deadline(std::chrono::system_clock::now() + timeout);
+    if (!token.empty()) made->context()->AddMetadata("authorization", "Bearer " + token);
     return made;
   }
 
   /// The same, for a call that the interrupter can end.
-  std::shared_ptr<grpc::ClientContext> interruptible(std::chrono::seconds timeout) {
+  std::shared_ptr<Exchange> interruptible(std::chrono::seconds timeout) {
     const std::scoped_lock lock(mutex);
     if (is_interrupted) throw SqlError(sqlstate::query_canceled, "the read was interrupted");
-    std::shared_ptr<grpc::ClientContext> made = context(timeout);
+    std::shared_ptr<Exchange> made = exchange(timeout);
     running = made;
     return made;
   }
@@ -129,7 +158,7 @@ struct Client::Line {
     auto ending = request<wire::EndRequest>();
     ending.set_frees_its_name(frees_its_name);
     wire::Acknowledgement ignored;
-    const grpc::Status status = stub->ReleaseSession(context(5s).get(), ending, &ignored);
+    const grpc::Status status = stub->ReleaseSession(exchange(5s)->context(), ending, &ignored);
     return status.error_code() != grpc::UNAVAILABLE;
   }
 
@@ -137,14 +166,14 @@ struct Client::Line {
   // Spark has no call to cancel them again, but does so when an operation fails that has the same names.
   void cancel_stragglers() const {
     for (const std::chrono::milliseconds pause : {1000ms, 2000ms}) {
-      std::this_thread::sleep_for(
-          pause);  // First, since the name of one that outlives its session is never free again.
+      // First, since the name of one that outlives its session is never free again.
+      std::this_thread::sleep_for(pause);
       if (!end_session(true)) return;
       auto failing = request<wire::RunRequest>();
       failing.set_operation(interrupted_operation);
       failing.mutable_work()->mutable_query()->mutable_sql()->set_text("tufa cancels this operation again");
-      const std::shared_ptr<grpc::ClientContext> call = context(5s);
-      const auto responses = stub->ExecutePlan(call.get(), failing);
+      const std::shared_ptr<Exchange> call = exchange(5s);
+      const auto responses = stub->ExecutePlan(call->context(), failing);
       for (wire::RunResponse ignored; responses->Read(&ignored);) continue;
       responses->Finish();
     }
@@ -168,7 +197,7 @@ struct Client::Line {
   std::vector<std::string> secrets;
 
   std::mutex mutex;
-  std::weak_ptr<grpc::ClientContext> running;
+  std::weak_ptr<Exchange> running;
   bool is_interrupted = false;
 };
 
@@ -178,21 +207,21 @@ class Client::Call final : public Stream {
       : client_(client),
         columns_(columns),
         operation_(request.operation()),
-        context_(client.line_->interruptible(0s)),
-        responses_(client.line_->stub->ExecutePlan(context_.get(), request)) {}
+        exchange_(client.line_->interruptible(0s)),
+        responses_(client.line_->stub->ExecutePlan(exchange_->context(), request)) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
   ~Call() override {
     if (responses_ == nullptr) return;
-    context_->TryCancel();
-    for (wire::RunResponse ignored; responses_->Read(&ignored);) continue;
+    exchange_->stop();
+    for (wire::RunResponse ignored; receive(ignored);) continue;
     finish();
   }
 
   std::optional<Batch> next() override {
     for (wire::RunResponse response; waiting_.empty() && responses_ != nullptr;) {
-      if (responses_->Read(&response)) {
+      if (receive(response)) {
         take(response.rows());
       } else if (const grpc::Status status = finish(); !status.ok()) {
         throw client_.line_->error(status);
@@ -205,6 +234,12 @@ class Client::Call final : public Stream {
   }
 
  private:
+  bool receive(wire::RunResponse& response) {
+    const bool has_come = responses_->Read(&response);
+    if (!has_come || response.has_schema() || response.has_rows()) exchange_->note_resolved();
+    return has_come;
+  }
+
   void take(const wire::RunResponse::Rows& rows) {
     if (rows.arrow().empty()) return;
     client_.wire_.bytes += rows.arrow().size();
@@ -222,14 +257,14 @@ class Client::Call final : public Stream {
     auto request = line.request<wire::StopRequest>();
     request.set_scope(wire::StopRequest::ALL);
     wire::Acknowledgement ignored;
-    line.stub->Interrupt(line.context(2s).get(), request, &ignored);
+    line.stub->Interrupt(line.exchange(2s)->context(), request, &ignored);
     return status;
   }
 
   Client& client_;
   std::span<const ColumnInfo> columns_;
   std::string operation_;
-  std::shared_ptr<grpc::ClientContext> context_;
+  std::shared_ptr<Exchange> exchange_;
   std::unique_ptr<grpc::ClientReader<wire::RunResponse>> responses_;  // Null once it has ended.
   std::deque<Batch> waiting_;
 };
@@ -272,8 +307,9 @@ void Client::begin_session() {
   if (!settings_.catalog.empty()) set("spark.sql.defaultCatalog", settings_.catalog);
   wire::SetResponse response;
   ++wire_.round_trips;
-  if (const grpc::Status status = line_->stub->Config(line_->interruptible(60s).get(), request, &response);
-      !status.ok()) {
+  const std::shared_ptr<Exchange> exchange = line_->interruptible(60s);
+  exchange->note_resolved();  // It has no names.
+  if (const grpc::Status status = line_->stub->Config(exchange->context(), request, &response); !status.ok()) {
     SqlError error = line_->error(status);
     if (status.error_code() == grpc::UNAUTHENTICATED) error.state = sqlstate::invalid_password;
     throw SqlError(std::move(error));
@@ -334,7 +370,7 @@ std::function<void()> Client::interrupter() const {
     if (line == nullptr) return;
     const std::scoped_lock lock(line->mutex);
     line->is_interrupted = true;
-    if (const std::shared_ptr<grpc::ClientContext> running = line->running.lock()) running->TryCancel();
+    if (const std::shared_ptr<Exchange> running = line->running.lock()) running->stop();
   };
 }
 

@@ -38,6 +38,7 @@ class Client {
   std::function<void()> interrupter() const;
 
  private:
+  class Exchange;
   struct Line;
   class Call;
 
