@@ -1,6 +1,5 @@
 #include "adapters/query_reader.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include "adapters/loan.h"
@@ -67,19 +66,18 @@ void QueryReader::start(const TablesBySource& tables) {
     if (!channels_.contains(name) || jdbc_reads_.contains(name))
       find_source_(name).check_versions(unread, cancellation_);
   }
-  for (const auto& [name, deliveries] : jdbc_reads_) channels_.try_emplace(name);
-  const absl::Cleanup drop_those = [&] {
-    std::erase_if(channels_, [](const auto& each) { return each.second == nullptr; });
-  };
+  auto shared = jdbc_reads_.begin();
   for (auto& [name, channel] : channels_) {
+    for (; shared != jdbc_reads_.end() && shared->first < name; ++shared)
+      lend_places(find_source_(shared->first), shared->second, false);
     Source& source = find_source_(name);
-    std::shared_ptr<Lease> lease = jdbc_reads_.contains(name)
-                                       ? lend_places(source, jdbc_reads_.at(name), channel != nullptr)
-                                       : std::make_shared<Lease>(source.pool(), cancellation_);
+    const bool is_shared = shared != jdbc_reads_.end() && shared->first == name;
+    std::shared_ptr<Lease> lease = is_shared ? lend_places(source, (shared++)->second, true)
+                                             : std::make_shared<Lease>(source.pool(), cancellation_);
     const auto own = tables.find(name);
-    if (channel != nullptr)
-      channel->start(std::move(lease), own != tables.end() ? own->second : std::vector<TablePtr>());
+    channel->start(std::move(lease), own != tables.end() ? own->second : std::vector<TablePtr>());
   }
+  for (; shared != jdbc_reads_.end(); ++shared) lend_places(find_source_(shared->first), shared->second, false);
 }
 
 // Each read is sure of one place, and gets more for its ranges while others are left enough.

@@ -67,13 +67,14 @@ std::shared_ptr<const Settings> settings_for_retry(const SessionView& session, c
     return nullptr;
   // A cluster lacks some values, such as decimals of over 38 digits. A run without it gives the rows, or the true
   // error.
-  const bool may_be_of_a_value = has_imports(plan) ? error.state.error_class() == sqlstate::data_exception.error_class()
-                                                   : error.state == sqlstate::numeric_out_of_range;
-  const bool was_unasked = session.settings->engine == EngineChoice::automatic && has_imports(plan);
+  const bool is_engine = has_imports(plan);
+  const bool may_be_of_a_value = is_engine ? error.state.error_class() == sqlstate::data_exception.error_class()
+                                           : error.state == sqlstate::numeric_out_of_range;
+  const bool was_unasked = is_engine && session.settings->engine == EngineChoice::automatic;
   if (!may_be_of_a_value && !was_unasked) return nullptr;
   write_log(LogLevel::warning, "a query runs again without its cluster", {{"error", error.message}});
   auto settings = std::make_shared<Settings>(*session.settings);
-  has_imports(plan) ? settings->set("tufa.engine", "local") : settings->set("tufa.pushdown", "off");
+  is_engine ? settings->set("tufa.engine", "local") : settings->set("tufa.pushdown", "off");
   return settings;
 }
 

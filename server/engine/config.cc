@@ -60,7 +60,8 @@ void check_source_name(const std::string& name, std::span<const SourceConfig> ot
     throw bad(R"(there are two sources named "{}")", name);
 }
 
-SourceConfig read_source(const Entry& table, SourceConfig source, std::span<const AdapterKind> kinds) {
+/// Gives its adapter, which has checked the options.
+std::unique_ptr<Adapter> read_source(const Entry& table, SourceConfig& source, std::span<const AdapterKind> kinds) {
   std::vector<std::string> keys{"adapter",          "url",           "max_connections", "catalog_ttl",
                                 "text_comparison",  "password_file", "max_waiting",     "wait_timeout",
                                 "share_login_with", "jdbc_url"};
@@ -96,24 +97,32 @@ SourceConfig read_source(const Entry& table, SourceConfig source, std::span<cons
     if (contains(kind.options, entry.name())) source.options.children.push_back(entry.as_option());
   }
   try {
-    kind.make(source);  // It checks its options.
+    return kind.make(source);
   } catch (const SqlError& error) {
     if (error.message.starts_with(table.file())) throw;  // An option has named its own place.
     table.fail(error);
   }
-  return source;
 }
 
-void check_sharing(const Entry& table, const SourceConfig& source, const Config& config,
-                   std::span<const AdapterKind> kinds) {
-  auto adapter_of = [&](const SourceConfig& each) { return adapter_named(each.adapter, kinds).make(each); };
-  for (const std::string& name : source.share_login_with) {
-    const auto other = std::ranges::find(config.sources, name, &SourceConfig::name);
-    if (other == config.sources.end() || !contains(adapter_of(*other)->convention().capabilities(), "engine"))
-      table.find("share_login_with")->fail(bad(R"("{}" is not a source that is a Spark engine)", name));
+std::vector<SourceConfig> read_sources(const Entry& all, const std::filesystem::path& folder,
+                                       std::span<const AdapterKind> kinds) {
+  std::vector<SourceConfig> sources;
+  std::map<std::string, std::unique_ptr<Adapter>> adapters;
+  for (const Entry& table : all.children()) {
+    table.check([&] { check_source_name(table.name(), sources); });
+    sources.push_back({.name = table.name(), .base_directory = folder});
+    adapters[table.name()] = read_source(table, sources.back(), kinds);
   }
-  if (!source.share_login_with.empty() && adapter_of(source)->jdbc_endpoint() == nullptr)
-    table.find("share_login_with")->fail(bad("the adapter {} has no JDBC endpoint", source.adapter));
+  for (const SourceConfig& source : sources) {
+    for (const std::string& name : source.share_login_with) {
+      const Entry sharing = *all.find(source.name)->find("share_login_with");
+      if (!adapters.contains(name) || !contains(adapters[name]->convention().capabilities(), "engine"))
+        sharing.fail(bad(R"("{}" is not a source that is a Spark engine)", name));
+      if (adapters[source.name]->jdbc_endpoint() == nullptr)
+        sharing.fail(bad("the adapter {} has no JDBC endpoint", source.adapter));
+    }
+  }
+  return sources;
 }
 
 // Its names are looked up only when it is used, so that a source which is down does not keep Tufa from starting.
@@ -183,13 +192,8 @@ Config Config::read(const std::filesystem::path& file, std::span<const AdapterKi
 
   Config config;
   if (std::optional<Entry> log = root.find("log")) config.log = read_log(*log);
-  if (std::optional<Entry> sources = root.find("sources")) {
-    for (const Entry& table : sources->children()) {
-      table.check([&] { check_source_name(table.name(), config.sources); });
-      config.sources.push_back(read_source(table, {.name = table.name(), .base_directory = file.parent_path()}, kinds));
-    }
-    for (const SourceConfig& source : config.sources) check_sharing(*sources->find(source.name), source, config, kinds);
-  }
+  if (std::optional<Entry> sources = root.find("sources"))
+    config.sources = read_sources(*sources, file.parent_path(), kinds);
   if (std::optional<Entry> views = root.find("views")) config.views = map_to_vector(views->children(), read_view);
   if (std::optional<Entry> users = root.find("users")) {
     for (const Entry& table : users->children()) config.users.push_back(read_user(table, config));
