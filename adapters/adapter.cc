@@ -43,6 +43,10 @@ ListedTable listed(const Table& table) {
   return entry;
 }
 
+std::string Connection::materialized_query(const Table& /*table*/) {
+  throw SqlError(sqlstate::wrong_object_type, "this kind of source has no materialized views");
+}
+
 Listing Connection::list() {
   return map_to_vector(table_names(""), [&](const std::string& name) {
     Table table{.name = name};

@@ -73,6 +73,9 @@ class Connection {
   void check_versions(std::span<const TablePtr> tables);
   /// All tables of the source's own schema. As it stands it describes each, so a remote source should do better.
   virtual Listing list();
+  /// The query of one of the source's own materialized views, in PostgreSQL's SQL, with its schema before each table.
+  /// Throws unless the table is one, and the query has the meaning there that it has in Tufa, but for collations.
+  virtual std::string materialized_query(const Table& table);
   /// The stream ends only with proof that it is complete. It is destroyed before the next call and before `request`.
   virtual StreamPtr read(const ReadRequest& request) = 0;
 

@@ -100,6 +100,13 @@ TablePtr Source::table(const std::string& schema, const std::string& name, const
       Look::cached, cancellation, good_until, load);
 }
 
+std::string Source::materialized_query(TablePtr table, const Cancellation& cancellation) {
+  auto query = std::make_shared<std::string>();
+  ask(cancellation,
+      [query, table = std::move(table)](Connection& connection) { *query = connection.materialized_query(*table); });
+  return *query;
+}
+
 void Source::check_versions(std::vector<TablePtr> tables, const Cancellation& cancellation) try {
   ask(cancellation, [tables = std::move(tables)](Connection& connection) { connection.check_versions(tables); });
 } catch (const SqlError& error) {

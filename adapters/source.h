@@ -29,6 +29,8 @@ class Source {
                                        Expiry* good_until = nullptr);
   TablePtr table(const std::string& schema, const std::string& name, const Cancellation& cancellation,
                  Expiry* good_until = nullptr);
+  /// See Connection.
+  std::string materialized_query(TablePtr table, const Cancellation& cancellation);
   /// Counts the times that answers have been dropped before they expired.
   uint64_t catalog_changes() const { return catalog_changes_; }
   /// Throws SQLSTATE HV021 if one of them has changed. While the source is down, none is taken to have.

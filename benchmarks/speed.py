@@ -12,6 +12,7 @@ import speed_of_files
 import speed_of_queries
 import speed_of_serving
 import speed_of_spark
+import speed_of_views
 from lab import run_lab
 from peers import PEERS
 
@@ -25,6 +26,7 @@ MEASURES = {
     "delay": speed_of_queries.delay,
     "growth": growth.growth,
     "spark": speed_of_spark.spark,
+    "dashboard": speed_of_views.dashboard,
 }
 WITHOUT_SERVERS = {"files": speed_of_files.files}
 NAMES = [*MEASURES, *WITHOUT_SERVERS]

@@ -4,7 +4,8 @@ tufa_library(conventions
     cluster/cluster_convention.cc cluster/engine.cc cluster/jdbc_reads.cc cluster/partitioning.cc
     enumerable/aggregates.cc enumerable/converter.cc enumerable/dense_keys.cc enumerable/enumerable.cc
     enumerable/evaluator.cc enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc
-    enumerable/hash_grouping.cc enumerable/hash_join_stream.cc enumerable/hash_parts.cc enumerable/join_streams.cc
+    enumerable/hash_grouping.cc enumerable/hash_join_stream.cc enumerable/hash_parts.cc enumerable/held_rows.cc
+    enumerable/join_streams.cc
     enumerable/joins.cc enumerable/key_filters.cc enumerable/key_table.cc enumerable/limit.cc enumerable/merged_rows.cc
     enumerable/parallel_grouping.cc enumerable/prefix_sort.cc enumerable/project.cc enumerable/row_buffer.cc
     enumerable/row_order.cc enumerable/running_calls.cc enumerable/shared_rows.cc enumerable/shipped_keys.cc

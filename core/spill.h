@@ -67,6 +67,7 @@ class BatchStore {
   size_t size() const { return entries_.size(); }
   /// Wherever they are.
   size_t bytes() const { return bytes_; }
+  bool has_spilled() const { return file_ != nullptr; }
   /// It is given back compacted.
   void push_back(const Batch& batch);
   Batch operator[](size_t position) const;

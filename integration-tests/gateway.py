@@ -51,12 +51,16 @@ def write_config(
     views: Mapping[str, object] | None = None,
     users: Mapping[str, object] | None = None,
     log: Any = None,
+    materialized_views: Mapping[str, object] | None = None,
+    lattices: Mapping[str, object] | None = None,
     **server: object,
 ) -> None:
     """`server` adds keys to [server]."""
     tables: dict[str, Mapping[str, object]] = {"server": {"grpc": "127.0.0.1:0", "postgres": "127.0.0.1:0", **server}}
     tables |= {f"sources.{name}": keys for name, keys in sources.items()}
-    write_toml(path, tables | {"views": views or {}, "users": users or {}} | ({"log": log} if log else {}))
+    tables |= {"views": views or {}, "users": users or {}}
+    optional = {"log": log, "materialized_views": materialized_views, "lattices": lattices}
+    write_toml(path, tables | {name: keys for name, keys in optional.items() if keys})
 
 
 def tufa(*arguments: object, **options: Any) -> "subprocess.CompletedProcess[str]":

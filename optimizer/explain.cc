@@ -18,6 +18,8 @@ struct Step {
 
 double milliseconds(std::chrono::microseconds time) { return std::chrono::duration<double, std::milli>(time).count(); }
 
+double seconds(std::chrono::microseconds time) { return std::chrono::duration<double>(time).count(); }
+
 std::string text_of(const Traffic& traffic) {
   return fmt::format("rows={} bytes={} round_trips={} time={:.1f}ms", traffic.rows, traffic.bytes, traffic.round_trips,
                      milliseconds(traffic.time));
@@ -72,6 +74,10 @@ class Explainer {
     if (!rel.traits().order.empty()) field("order", json_string(to_string(rel.traits().order, columns_)));
     if (std::optional<std::string> sent = handover_of(rel)) field("sends", json_string(*sent));
     const Remarks remarks = remarks_on(step);
+    if (remarks.view) {
+      field("view", fmt::format(R"({{"name": {}, "age_seconds": {:.3f}}})", json_string(remarks.view->name),
+                                seconds(remarks.view->age)));
+    }
     if (!remarks.obstacle.empty()) field("not_pushed", json_string(remarks.obstacle));
     if (!remarks.translations.empty()) field("translations", "[" + text_of(remarks.translations) + "]");
     if (remarks.traffic) {
@@ -126,6 +132,8 @@ class Explainer {
     if (remarks.traffic)
       notes.push_back(fmt::format("Read: estimated_rows={:.0f} {}", step.estimate.rows, text_of(*remarks.traffic)));
     if (!remarks.translations.empty()) notes.push_back("Translations: " + text_of(remarks.translations));
+    if (remarks.view)
+      notes.push_back(fmt::format("View: {}, {:.1f}s old", remarks.view->name, seconds(remarks.view->age)));
     if (!remarks.obstacle.empty()) notes.push_back("not pushed: " + remarks.obstacle);
     return notes;
   }

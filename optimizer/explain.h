@@ -26,6 +26,12 @@ struct Traffic {
   Traffic& operator+=(const Traffic& other);
 };
 
+/// A materialized view, or a tile of a lattice, that a query reads.
+struct ViewUse {
+  std::string name;
+  std::chrono::microseconds age;
+};
+
 /// What is known of an operator besides the plan.
 struct Remarks {
   std::string obstacle;                 // Why no source does its work.
@@ -33,6 +39,7 @@ struct Remarks {
   std::vector<std::string> statements;  // Those that a converter has sent.
   std::optional<Traffic> traffic;       // Theirs.
   std::string_view language;            // And what they are written in.
+  std::optional<ViewUse> view;          // The one that a scan reads.
 };
 
 struct Commentary {

@@ -7,6 +7,8 @@
 #include "core/error.h"
 #include "core/lists.h"
 #include "optimizer/rules/rules.h"
+#include "optimizer/views/choice.h"
+#include "optimizer/views/rewritings.h"
 
 namespace tufa {
 namespace {
@@ -84,21 +86,74 @@ std::optional<Plan> plan_in_one_source(Builder& b, Metadata& metadata, Rel rel, 
   }
 }
 
-Plan plan_one(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options) {
-  Metadata metadata(b.columns(), options.providers);
+ColumnList wanted_of(const Query& query) {
+  return concatenated(query.outputs, map_to_vector(query.order, &SortKey::column));
+}
+
+Rel normalized(Builder& b, Metadata& metadata, const Query& query, const OptimizerOptions& options) {
   Program program = options.program;
   for (Stage& stage : program) stage.rules = enabled(std::move(stage.rules), options, true);
-  const ColumnSet wanted = ColumnSet(query.outputs) | columns_of(query.order);
-  Rel rel = rewrite(b, metadata, query.rel, wanted, program, options.search.cancellation);
+  return rewrite(b, metadata, query.rel, ColumnSet(wanted_of(query)), program, options.search.cancellation);
+}
 
-  Rules rules = enabled(combine({join_order_rules(), options.rules}), options, false);
-  const Traits required{&target, query.order};
-  std::optional<Plan> whole = plan_in_one_source(b, metadata, rel, required, rules, options.search);
-  Plan plan = whole ? std::move(*whole) : search(b, metadata, rel, required, rules, options.search);
-  // Only now is it known which columns a source needs for its own work, and need not send.
+// Only after the search is it known which columns a source needs for its own work, and need not send.
+Plan pruned(Builder& b, Metadata& metadata, Plan plan, const Query& query, const Convention& target) {
   const Stage prune{{}, MatchOrder::top_down, Repeat::once};
   plan.rel = rewrite(b, metadata, plan.rel, ColumnSet(query.outputs) | target.needs_for_order(plan.rel), {prune});
   return plan;
+}
+
+Rules rules_for_the_memo(const OptimizerOptions& options) {
+  return enabled(combine({join_order_rules(), options.rules}), options, false);
+}
+
+Plan plan_as_written(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options) {
+  Metadata metadata(b.columns(), options.providers);
+  const Rel rel = normalized(b, metadata, query, options);
+  const Rules rules = rules_for_the_memo(options);
+  const Traits required{&target, query.order};
+  std::optional<Plan> whole = plan_in_one_source(b, metadata, rel, required, rules, options.search);
+  Plan plan = whole ? std::move(*whole) : search(b, metadata, rel, required, rules, options.search);
+  return pruned(b, metadata, std::move(plan), query, target);
+}
+
+/// All the forms of the query compete in one memo.
+Plan plan_any_form(Builder& b, const Query& query, std::vector<Query> forms, const Convention& target,
+                   const OptimizerOptions& options) {
+  Metadata metadata(b.columns(), concatenated({choice_estimates()}, options.providers));
+  forms.push_back(query);
+  Choice choice{{.outputs = ColumnSet(wanted_of(query)).list()}};
+  const ColumnList wanted = wanted_of(query);
+  for (const Query& form : forms) {
+    choice.inputs.push_back(normalized(b, metadata, form, options));
+    choice.sources.push_back(map_to_vector(choice.outputs, [&, own = wanted_of(form)](ColumnId output) {
+      return own[std::ranges::find(wanted, output) - wanted.begin()];
+    }));
+  }
+  const Rules rules = concatenated(rules_for_the_memo(options), {choice_rule(target)});
+  Plan plan = pruned(b, metadata, search(b, metadata, b.make(choice), {&target, query.order}, rules, options.search),
+                     query, target);
+  const bool starts_idle = plan.rel.is<Project>() && plan.rel.as<Project>()->computed.empty();
+  return starts_idle ? Plan{plan.rel.inputs()[0], plan.estimate.inputs[0]} : plan;
+}
+
+Plan plan_one(Builder& b, const Query& query, const Convention& target, const OptimizerOptions& options) {
+  std::vector<Query> forms;
+  if (!options.views.empty()) forms = rewritings_of(b, query, options.views, options.search.cancellation);
+  if (forms.empty()) return plan_as_written(b, query, target, options);
+  Plan plan = plan_any_form(b, query, std::move(forms), target, options);
+  auto is_read = [tables = tables_in(plan)](const Materialization* view) { return contains(tables, view->table); };
+  if (std::ranges::any_of(options.views, is_read)) return plan;
+  // A view that loses leaves the plan as it would have been, such as whole in one source.
+  OptimizerOptions quiet = options;
+  quiet.search.memo = nullptr;
+  return plan_as_written(b, query, target, quiet);
+}
+
+void add_tables(const Estimate& estimate, std::vector<TablePtr>& tables) {
+  for (const Estimate& input : estimate.inputs) add_tables(input, tables);
+  if (const Scan* scan = estimate.logical->as<Scan>(); scan != nullptr && !contains(tables, scan->table))
+    tables.push_back(scan->table);
 }
 
 void plan_subqueries(Builder& b, Rel rel, const Convention& target, const OptimizerOptions& options,
@@ -123,6 +178,13 @@ Plan optimize(Builder& b, const Query& query, const Convention& target, const Op
   Plan plan = plan_one(b, query, target, options);
   plan_subqueries(b, plan.rel, target, options, plan.subqueries);
   return plan;
+}
+
+std::vector<TablePtr> tables_in(const Plan& plan) {
+  std::vector<TablePtr> tables;
+  add_tables(plan.estimate, tables);
+  for (const SubqueryPlan& each : plan.subqueries) add_tables(each.estimate, tables);
+  return tables;
 }
 
 }  // namespace tufa

@@ -13,13 +13,16 @@ tufa_library(engine
     catalog/privilege_functions.cc catalog/relation_rows.cc catalog/row_sink.cc catalog/schema.cc
     catalog/session_functions.cc catalog/session_rows.cc catalog/standard_rows.cc catalog/system_catalog.cc
     catalog/system_reader.cc catalog/system_tables.cc catalog/type_measures.cc
-    engine/backends.cc engine/clusters.cc engine/config.cc engine/config_changes.cc engine/config_server.cc
+    engine/backends.cc engine/clusters.cc engine/config.cc engine/config_changes.cc engine/config_materialized.cc
+    engine/config_server.cc
     engine/config_users.cc engine/engine.cc engine/plan_cache.cc engine/plan_reuse.cc engine/planned_query.cc
     engine/portal.cc engine/query_run.cc
     engine/result.cc engine/session.cc engine/session_portals.cc engine/session_settings.cc
     engine/setting_definitions.cc engine/settings.cc engine/setup.cc engine/table_finder.cc engine/temporary_views.cc
     engine/transaction.cc engine/translate.cc
     monitor/log.cc monitor/query_history.cc monitor/source_status.cc
+    views/filling.cc views/lattice.cc views/materialized_view.cc views/outside_table.cc views/refresh_session.cc
+    views/refresher.cc views/view_offers.cc
   PUBLIC tufa::adapters tufa::sql
   PRIVATE absl::cleanup absl::strings PkgConfig::crypto spdlog::spdlog tomlplusplus::tomlplusplus)
 target_include_directories(tufa_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

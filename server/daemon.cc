@@ -27,6 +27,7 @@ Daemon::Daemon(const Config& config, std::span<const AdapterKind> kinds, std::fu
   };
   open("gRPC", config.grpc, listen_for_grpc);
   open("Postgres clients", config.postgres, listen_for_postgres);
+  refresher_.emplace(engine_);
   if (reread != nullptr) engine_->set_reloader([this, reread = std::move(reread)] { return change_to(reread()); });
   is_ready_ = true;
   for (const std::string& line : news) write_log_always(LogLevel::info, line);
@@ -47,6 +48,7 @@ std::vector<std::string> Daemon::change_to(const Config& config) {
   std::vector<std::string> changes = changes_between(engine_->setup()->config(), config);
   if (config.tls) check_tls(*config.tls);
   engine_->set_up(config);
+  refresher_->look_again();
   configure_log(config.log);
   for (const std::unique_ptr<Listener>& listener : listeners_) {
     if (config.tls) listener->use_certificates(*config.tls);

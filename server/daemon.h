@@ -2,6 +2,7 @@
 
 #include "server/http/listener.h"
 #include "server/listener.h"
+#include "server/views/refresher.h"
 
 namespace tufa {
 
@@ -27,6 +28,7 @@ class Daemon {
   std::atomic<bool> is_ready_ = false;
   std::optional<HttpListener> http_;  // It outlasts the others, so that they can be watched as they stop.
   std::vector<std::unique_ptr<Listener>> listeners_;
+  std::optional<Refresher> refresher_;
 };
 
 }  // namespace tufa

@@ -181,6 +181,10 @@ DropViewStatement read_drop(const PgQuery__DropStmt& drop) {
           drop.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE};
 }
 
+RefreshStatement read_refresh(const PgQuery__RefreshMatViewStmt& refresh) {
+  return {refresh.relation->schemaname, refresh.relation->relname, refresh.skip_data != 0};
+}
+
 Statement read_statement(const Tree& tree, const PgQuery__RawStmt& raw) {
   const Node& node = *raw.stmt;
   switch (node.node_case) {
@@ -190,6 +194,7 @@ Statement read_statement(const Tree& tree, const PgQuery__RawStmt& raw) {
     case PG_QUERY__NODE__NODE_VARIABLE_SHOW_STMT: return ShowStatement{node.variable_show_stmt->name};
     case PG_QUERY__NODE__NODE_VIEW_STMT: return read_view(tree, *node.view_stmt);
     case PG_QUERY__NODE__NODE_DROP_STMT: return read_drop(*node.drop_stmt);
+    case PG_QUERY__NODE__NODE_REFRESH_MAT_VIEW_STMT: return read_refresh(*node.refresh_mat_view_stmt);
     case PG_QUERY__NODE__NODE_COPY_STMT: return read_copy(tree, *node.copy_stmt);
     case PG_QUERY__NODE__NODE_TRANSACTION_STMT: return read_transaction(*node.transaction_stmt);
     case PG_QUERY__NODE__NODE_PREPARE_STMT: return read_prepare(tree, *node.prepare_stmt, tree->text_of(raw));

@@ -143,6 +143,13 @@ struct DropViewStatement {
   bool cascades = false;
 };
 
+/// REFRESH MATERIALIZED VIEW.
+struct RefreshStatement {
+  std::string schema;  // Empty if it has none.
+  std::string name;
+  bool drops_rows = false;  // WITH NO DATA.
+};
+
 /// Valid SQL that Tufa will not run. It fails in its turn, after the statements before it.
 struct RefusedStatement {
   SqlError reason;
@@ -151,7 +158,7 @@ struct RefusedStatement {
 using Statement = std::variant<SelectStatement, PrepareStatement, ExecuteStatement, DeallocateStatement,
                                ExplainStatement, CopyStatement, SetStatement, ShowStatement, TransactionStatement,
                                DeclareStatement, FetchStatement, CloseStatement, DiscardStatement, IdleStatement,
-                               CreateViewStatement, DropViewStatement, RefusedStatement>;
+                               CreateViewStatement, DropViewStatement, RefreshStatement, RefusedStatement>;
 
 /// The statements of a text, by PostgreSQL's own grammar. Throws on a syntax error anywhere in it.
 std::vector<Statement> parse(std::string_view sql);

@@ -42,6 +42,9 @@ class PostgresConnection final : public Connection {
   Listing list() override {
     return ask([&](const Client& client) { return list_schema(client, own_schema_); });
   }
+  std::string materialized_query(const Table& table) override {
+    return ask([&](const Client& client) { return query_of_materialized_view(client, table); });
+  }
   StreamPtr read(const ReadRequest& request) override { return read_rows(client_, request); }
   void learn_habit(const ReadRequest& request, const std::vector<TablePtr>& tables) override {
     habits_.learn(client_, request, tables);

@@ -182,6 +182,34 @@ std::vector<std::string> versions_of(const Client& client, std::span<const Table
   return first_column(client.query_often("versions", versions_query, {names}));
 }
 
+// With no search path, each table is written with its schema. The built-in functions and types are no dependencies.
+std::string query_of_materialized_view(const Client& client, const Table& table) {
+  constexpr const char* sql = R"(
+      SELECT pg_catalog.pg_get_viewdef(v.oid), v.relispopulated, (
+        SELECT min(pg_catalog.pg_describe_object(refclassid, refobjid, refobjsubid))
+        FROM pg_catalog.pg_rewrite r
+        JOIN pg_catalog.pg_depend d ON classid = 'pg_catalog.pg_rewrite'::regclass AND objid = r.oid
+        LEFT JOIN pg_catalog.pg_class t ON refclassid = 'pg_catalog.pg_class'::regclass AND t.oid = refobjid
+        LEFT JOIN pg_catalog.pg_attribute a ON attrelid = t.oid AND attnum = refobjsubid
+        LEFT JOIN pg_catalog.pg_collation c ON c.oid = attcollation
+        WHERE ev_class = v.oid AND refobjid <> v.oid
+          AND (t.oid IS NULL OR t.relkind NOT IN ('r', 'p') OR t.relrowsecurity OR NOT collisdeterministic
+               OR atttypid IN (SELECT oid FROM pg_catalog.pg_type WHERE typnamespace <> 'pg_catalog'::regnamespace)))
+      FROM (SELECT pg_catalog.set_config('search_path', '', true) OFFSET 0) path,
+           pg_catalog.pg_class v JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+      WHERE nspname = $1 AND relname = $2 AND relkind = 'm')";
+  enum Field { query, is_filled, foreign_part };
+  const TextRows found = client.query(sql, {table.schema, table.name});
+  if (found.empty()) throw SqlError(sqlstate::wrong_object_type, R"("{}" is not a materialized view)", table.name);
+  if (!parse_bool(found[0][is_filled]))
+    throw SqlError(sqlstate::not_in_prerequisite_state, R"(materialized view "{}" has not been populated)", table.name);
+  if (!found[0][foreign_part].empty()) {
+    throw SqlError(sqlstate::feature_not_supported, R"(materialized view "{}" uses {}, which Tufa may read otherwise)",
+                   table.name, found[0][foreign_part]);
+  }
+  return found[0][query];
+}
+
 void describe_table(const Client& client, Table& table) {
   TextRows found = client.query(table_query, {table.schema, table.name});
   if (found.empty()) throw SqlError(sqlstate::source_schema_changed, R"(table "{}" no longer exists)", table.name);

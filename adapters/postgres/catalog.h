@@ -12,6 +12,7 @@ std::vector<std::string> list_tables(const Client& client, const std::string& sc
 std::vector<std::string> list_forbidden_tables(const Client& client, const std::string& schema);
 std::vector<std::string> versions_of(const Client& client, std::span<const TablePtr> tables,
                                      const std::string& own_schema);
+std::string query_of_materialized_view(const Client& client, const Table& table);
 void describe_table(const Client& client, Table& table);
 
 }  // namespace tufa::postgres

@@ -7,7 +7,7 @@
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/joins.h"
 #include "optimizer/algebra/conditions.h"
-#include "optimizer/rules/averages.h"
+#include "optimizer/rules/aggregate_steps.h"
 
 namespace tufa {
 namespace {

@@ -78,6 +78,7 @@ void add_aggregates(Enumerable& engine);
 void add_converter(Enumerable& engine);
 void add_expansions(Enumerable& engine);
 void add_filter(Enumerable& engine);
+void add_held_rows(Enumerable& engine);
 void add_joins(Enumerable& engine);
 void add_limit(Enumerable& engine);
 void add_project(Enumerable& engine);

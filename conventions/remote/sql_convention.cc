@@ -9,7 +9,7 @@
 #include "conventions/remote/sql_writer.h"
 #include "conventions/table_access.h"
 #include "optimizer/metadata/metadata.h"
-#include "optimizer/rules/averages.h"
+#include "optimizer/rules/aggregate_steps.h"
 
 namespace tufa {
 namespace {

@@ -10,13 +10,6 @@ bool holds(std::string_view comparison, std::weak_ordering order) {
   return comparison.find(order < 0 ? '<' : order > 0 ? '>' : '=') != std::string_view::npos;
 }
 
-bool admits(Expr test, const Value& value) {
-  return std::ranges::any_of(std::span(test.args()).subspan(1), [&](Expr item) {
-    return !item.is_null() &&
-           holds(test.is_comparison() ? test.function().name : "=", value.compare(*item.as_constant()));
-  });
-}
-
 /// For tests of one column against constants.
 bool exclude_each_other(std::span<const Expr> tests) {
   std::optional<Expr> low;
@@ -33,6 +26,13 @@ bool exclude_each_other(std::span<const Expr> tests) {
 }
 
 }  // namespace
+
+bool admits(Expr test, const Value& value) {
+  return std::ranges::any_of(std::span(test.args()).subspan(1), [&](Expr item) {
+    return !item.is_null() &&
+           holds(test.is_comparison() ? test.function().name : "=", value.compare(*item.as_constant()));
+  });
+}
 
 ColumnSet nulled_by(Expr expr) {
   if (expr.as_column()) return expr.columns();

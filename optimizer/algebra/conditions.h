@@ -15,6 +15,8 @@ inline bool is_equality(Expr condition) {
   return condition.is_call_to("=") || condition.is_call_to(function_name::is_not_distinct);
 }
 
+/// Whether a comparison or an IN list against constants holds for the value, which is not NULL.
+bool admits(Expr test, const Value& value);
 /// Whether they ask something impossible of one column, such as `a > 5 AND a < 3`.
 bool contradicts_itself(std::span<const Expr> conditions);
 

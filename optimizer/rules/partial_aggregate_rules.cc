@@ -1,7 +1,7 @@
 #include "core/lists.h"
 #include "optimizer/algebra/conditions.h"
 #include "optimizer/metadata/metadata.h"
-#include "optimizer/rules/averages.h"
+#include "optimizer/rules/aggregate_steps.h"
 #include "optimizer/rules/rules.h"
 #include "optimizer/rules/simplify.h"
 
@@ -17,14 +17,6 @@ namespace tufa {
 namespace {
 
 using Calls = std::vector<AggregateCall>;
-
-/// Some calls, as two steps and the arithmetic that follows.
-struct Steps {
-  Calls first;
-  ColumnSet first_keys;  // Besides those of the second.
-  Calls second;
-  std::vector<Assignment> results;
-};
 
 std::vector<Expr> exprs_of(Calls calls) {
   ExprSlots slots;
@@ -49,32 +41,6 @@ Expr add_part(Builder& b, Calls& calls, std::string_view function, const Aggrega
   part.filter = whole.filter;
   part.distinct = whole.distinct;
   return b.column(part.column);
-}
-
-std::optional<Steps> in_steps(Builder& b, const Calls& calls) {
-  Steps steps;
-  auto twice = [&](const AggregateCall& call, std::string_view first, std::string_view second) {
-    return b.column(
-        steps.second.emplace_back(b.aggregate_call(second, {add_part(b, steps.first, first, call)})).column);
-  };
-  for (const AggregateCall& call : calls) {
-    const std::string& name = call.function->name;
-    const Type type = b.columns()[call.column].type;
-    const bool is_extreme = name == "min" || name == "max" || name == "bool_and" || name == "bool_or";
-    if (const std::vector<Expr> inputs = exprs_of({call}); call.distinct && !is_extreme) {
-      if (!can_follow_grouping(inputs)) return std::nullopt;
-      steps.first_keys |= columns_of(inputs);
-      steps.second.push_back(call);
-      continue;
-    }
-    if (!is_extreme && !adds_exactly(b, call)) return std::nullopt;
-    Expr value = twice(call, name == "avg" ? "sum" : name, is_extreme ? name : "sum");
-    if (name == "avg") value = b.call("/", {value, twice(call, "count", "sum")});
-    value = b.cast(value, type);
-    if (name == "count") value = b.special_form(ExprKind::coalesce, type, {value, b.constant(Value::of(int64_t{0}))});
-    steps.results.push_back({call.column, simplify(b, value)});
-  }
-  return steps;
 }
 
 double largest_table(Metadata& metadata, Rel rel) {
@@ -251,7 +217,7 @@ std::optional<Rel> aggregate_in_steps(Match& match, const Grouping& group) {
   Builder& b = match.b;
   const Convention* home = group.input.home();
   if (home != nullptr && home->can_run(b, b.make(group))) return std::nullopt;
-  std::optional<Steps> steps = in_steps(b, group.calls);
+  std::optional<AggregateSteps> steps = in_steps(b, group.calls);
   constexpr size_t most_calls = 500;  // A source takes only so many columns.
   if (!steps || steps->first.size() > most_calls) return std::nullopt;
   const ColumnSet keys = ColumnSet(group.keys) | steps->first_keys;
@@ -264,6 +230,32 @@ std::optional<Rel> aggregate_in_steps(Match& match, const Grouping& group) {
 }
 
 }  // namespace
+
+std::optional<AggregateSteps> in_steps(Builder& b, const Calls& calls) {
+  AggregateSteps steps;
+  auto twice = [&](const AggregateCall& call, std::string_view first, std::string_view second) {
+    return b.column(
+        steps.second.emplace_back(b.aggregate_call(second, {add_part(b, steps.first, first, call)})).column);
+  };
+  for (const AggregateCall& call : calls) {
+    const std::string& name = call.function->name;
+    const Type type = b.columns()[call.column].type;
+    const bool is_extreme = name == "min" || name == "max" || name == "bool_and" || name == "bool_or";
+    if (const std::vector<Expr> inputs = exprs_of({call}); call.distinct && !is_extreme) {
+      if (!can_follow_grouping(inputs)) return std::nullopt;
+      steps.first_keys |= columns_of(inputs);
+      steps.second.push_back(call);
+      continue;
+    }
+    if (!is_extreme && !adds_exactly(b, call)) return std::nullopt;
+    Expr value = twice(call, name == "avg" ? "sum" : name, is_extreme ? name : "sum");
+    if (name == "avg") value = b.call("/", {value, twice(call, "count", "sum")});
+    value = b.cast(value, type);
+    if (name == "count") value = b.special_form(ExprKind::coalesce, type, {value, b.constant(Value::of(int64_t{0}))});
+    steps.results.push_back({call.column, simplify(b, value)});
+  }
+  return steps;
+}
 
 std::optional<Rel> with_averages_split(Builder& b, const Aggregate& group) {
   Aggregate split{group.input, group.keys};

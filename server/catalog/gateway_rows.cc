@@ -12,6 +12,8 @@ ArrayValue text_array(const std::vector<std::string>& texts) {
   return ArrayValue::of(TypeId::text, map_to_vector(texts, [](const std::string& text) { return Datum::of(text); }));
 }
 
+std::string as_interval(std::chrono::microseconds time) { return fmt::format("{} microseconds", time.count()); }
+
 void adapters(SystemCatalog& catalog, RowSink& out) {
   for (const AdapterKind& kind : catalog.session().engine.adapter_kinds())
     out.add({{"name", kind.name}, {"url_schemes", text_array(kind.url_schemes)}, {"description", kind.description}});
@@ -79,7 +81,7 @@ void queries(SystemCatalog& catalog, RowSink& out) {
              {"client", query.client},
              {"application", query.application},
              {"started", query.began},
-             {"elapsed", fmt::format("{} microseconds", query.progress.elapsed.count())},
+             {"elapsed", as_interval(query.progress.elapsed)},
              {"rows", query.progress.rows},
              {"source_rows", query.progress.source_rows},
              {"source_bytes", query.progress.source_bytes},
@@ -89,9 +91,29 @@ void queries(SystemCatalog& catalog, RowSink& out) {
   }
 }
 
+void materialized_views(SystemCatalog& catalog, RowSink& out) {
+  catalog.rights().require_admin();
+  const Setup& setup = *catalog.session().setup;
+  for (const std::shared_ptr<MaterializedView>& view : setup.materialized_views()) {
+    const ViewStatus status(*view, setup.sources());
+    out.add({{"name", view->config().name},
+             {"kind", status.kind},
+             {"state", status.freshness},
+             {"age", status.age ? std::optional(as_interval(*status.age)) : std::nullopt},
+             {"max_staleness", as_interval(view->config().max_staleness)},
+             {"rows", status.rows},
+             {"bytes", status.bytes},
+             {"uses", view->uses()},
+             {"refreshing", status.state.is_refreshing},
+             {"error", unless_empty(status.state.error)},
+             {"tiles", text_array(status.tiles)}});
+  }
+}
+
 constexpr auto fillers = std::to_array<Filler>({
     {"adapters", adapters},
     {"columns", columns},
+    {"materialized_views", materialized_views},
     {"queries", queries},
     {"sources", sources},
     {"tables", tables},

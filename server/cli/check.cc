@@ -123,6 +123,19 @@ void check_view(Report& report, const std::shared_ptr<Engine>& engine, const Vie
   }
 }
 
+void check_materialized(Report& report, const std::shared_ptr<Engine>& engine, const MaterializedConfig& view) {
+  const std::string subject = fmt::format(R"({} "{}")", view.kind(), view.name);
+  try {
+    check_can_fill(engine, view, in_time());
+    Report::good(subject);
+  } catch (const SqlError& error) {
+    report.bad(ExitStatus::usage, fmt::format("{}: {}", subject, error.message), error.hint);
+  }
+  if (view.refresh_interval >= view.max_staleness)
+    Report::doubtful(subject + " is too old to use for a part of each round",
+                     "Make its refresh less than its max_staleness.");
+}
+
 void check_listeners(const Config& config) {
   const std::array addresses{config.grpc, config.postgres, config.http};
   for (const std::optional<ListenAddress>& address : addresses) {
@@ -166,8 +179,9 @@ ExitStatus check(const CommandOptions& options) {
     }
   }
   if (up.size() == visits.size()) {
-    for (const View& view : config.views) check_view(report, engine, view);
-  } else if (!config.views.empty()) {
+    for (const View& view : config.plain_views()) check_view(report, engine, view);
+    for (const MaterializedConfig& view : config.materialized_views) check_materialized(report, engine, view);
+  } else if (!config.views.empty() || !config.materialized_views.empty()) {
     Report::doubtful("the views are not checked while a source is down");
   }
   return report.status();

@@ -83,6 +83,16 @@ void admin_refresh(const CommandOptions& options) {
   print_line(fmt::format(R"(source "{}" has {})", printable(options.source), counted(tables, "table")));
 }
 
+void admin_views(const CommandOptions& options) {
+  print_result(std::cout, AdminClient(options.gateway()).views(options.output.format == OutputFormat::table),
+               options.output);
+}
+
+void admin_refresh_view(const CommandOptions& options) {
+  const size_t rows = AdminClient(options.gateway()).refresh_view(options.table);
+  print_line(fmt::format(R"(view "{}" has {})", printable(options.table), counted(rows, "row")));
+}
+
 void admin_reload(const CommandOptions& options) {
   const std::vector<std::string> changes = AdminClient(options.gateway()).reload();
   if (changes.empty()) print_line("nothing has changed");

@@ -23,6 +23,8 @@ void admin_columns(const CommandOptions& options);
 void admin_queries(const CommandOptions& options);
 void admin_cancel(const CommandOptions& options);
 void admin_refresh(const CommandOptions& options);
+void admin_views(const CommandOptions& options);
+void admin_refresh_view(const CommandOptions& options);
 void admin_reload(const CommandOptions& options);
 
 }  // namespace tufa

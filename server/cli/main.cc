@@ -128,6 +128,10 @@ void add_admin(CLI::App& app, Command& options) {
   add("refresh", "Read a source's catalog again", admin_refresh)
       ->add_option("source", options.source, "Its name")
       ->required();
+  add("views", "List the materialized views and the lattices", admin_views);
+  add("refresh-view", "Refresh a materialized view or a lattice", admin_refresh_view)
+      ->add_option("view", options.table, "Its name")
+      ->required();
   add("reload", "Read the config file again", admin_reload);
 }
 

@@ -1,6 +1,7 @@
 #include "server/engine/clusters.h"
 
 #include "conventions/enumerable/enumerable.h"
+#include "server/catalog/system_tables.h"
 #include "server/engine/engine.h"
 
 namespace tufa {
@@ -32,10 +33,12 @@ std::vector<const ClusterConvention*> engines_for(const SessionView& session) {
 }
 
 Plan optimize_with_engines(Builder& b, const Query& query, OptimizerOptions options, const SessionView& session,
-                           const TableFinder& finder) {
+                           std::span<const SourceConvention* const> conventions) {
   const bool is_forced = session.settings->engine == EngineChoice::cluster && session.settings->pushdown;
   const std::vector<const ClusterConvention*> engines = engines_for(session);
-  if ((engines.empty() && !is_forced) || finder.found().empty()) return optimize(b, query, enumerable(), options);
+  const bool reads_a_source =
+      std::ranges::any_of(conventions, [](const auto* each) { return each != &system_convention(); });
+  if ((engines.empty() && !is_forced) || !reads_a_source) return optimize(b, query, enumerable(), options);
   if (engines.empty()) {
     throw SqlError(sqlstate::not_in_prerequisite_state, "tufa.engine is spark, but no source is a Spark engine")
         .with_hint("Add a source with a spark: URL, or RESET tufa.engine.");
@@ -46,7 +49,7 @@ Plan optimize_with_engines(Builder& b, const Query& query, OptimizerOptions opti
   std::vector<JdbcSource> all_shared;
   for (const ClusterConvention* cluster : engines) {
     const std::vector<JdbcSource> shared = shared_with(*cluster, *session.setup);
-    if (!contains(finder.conventions(), cluster)) append_all(options.rules, cluster->pushdown_rules());
+    if (!contains(conventions, cluster)) append_all(options.rules, cluster->pushdown_rules());
     append_all(options.rules, engine_rules(*cluster, room, shared));
     append_all(all_shared, shared);
   }

@@ -13,7 +13,7 @@ std::vector<const ClusterConvention*> engines_for(const SessionView& session);
 
 /// Like `optimize`, with those engines on offer. `options` have the rules of the sources that the query names.
 Plan optimize_with_engines(Builder& b, const Query& query, OptimizerOptions options, const SessionView& session,
-                           const TableFinder& finder);
+                           std::span<const SourceConvention* const> conventions);
 
 /// For a plan that has failed before its first row: settings that keep the work which failed out of the cluster. Null
 /// if the error stands.

@@ -30,6 +30,15 @@ void check_name(const std::string& name, std::string_view owner) {
     throw bad("a {}'s name must be text of 1 to {} bytes", owner, max_name_bytes);
 }
 
+SelectStatement read_select(const Entry& entry, const std::string& sql) {
+  return entry.check([&] {
+    const std::vector<Statement> statements = parse(sql);
+    if (statements.size() != 1 || !std::holds_alternative<SelectStatement>(statements[0]))
+      throw bad("must be one SELECT statement");
+    return std::get<SelectStatement>(statements[0]);
+  });
+}
+
 }  // namespace config_file
 
 namespace {
@@ -125,16 +134,9 @@ std::vector<SourceConfig> read_sources(const Entry& all, const std::filesystem::
   return sources;
 }
 
-// Its names are looked up only when it is used, so that a source which is down does not keep Tufa from starting.
 View read_view(const Entry& entry) {
-  const std::string sql = entry.text();
-  return entry.check([&] {
-    check_name(entry.name(), "view");
-    const std::vector<Statement> statements = parse(sql);
-    if (statements.size() != 1 || !std::holds_alternative<SelectStatement>(statements[0]))
-      throw bad("must be one SELECT statement");
-    return View{.name = entry.name(), .select = std::get<SelectStatement>(statements[0])};
-  });
+  entry.check([&] { check_name(entry.name(), "view"); });
+  return {.name = entry.name(), .select = read_select(entry, entry.text())};
 }
 
 toml::table parse_file(const std::filesystem::path& file) {
@@ -188,13 +190,19 @@ Config Config::read(const std::filesystem::path& file, std::span<const AdapterKi
   const std::string file_name = file.string();
   const toml::table document = parse_file(file);
   Entry root(document, "", "", file_name);
-  root.allow_only({"log", "server", "sources", "users", "views"});
+  root.allow_only({"lattices", "log", "materialized_views", "server", "sources", "users", "views"});
 
   Config config;
   if (std::optional<Entry> log = root.find("log")) config.log = read_log(*log);
   if (std::optional<Entry> sources = root.find("sources"))
     config.sources = read_sources(*sources, file.parent_path(), kinds);
   if (std::optional<Entry> views = root.find("views")) config.views = map_to_vector(views->children(), read_view);
+  if (std::optional<Entry> views = root.find("materialized_views")) {
+    for (const Entry& table : views->children()) read_materialized_view(table, config);
+  }
+  if (std::optional<Entry> lattices = root.find("lattices")) {
+    for (const Entry& table : lattices->children()) read_lattice(table, config);
+  }
   if (std::optional<Entry> users = root.find("users")) {
     for (const Entry& table : users->children()) config.users.push_back(read_user(table, config));
   }
@@ -210,6 +218,14 @@ std::string Config::views_schema() const {
   std::string name = "public";
   while (std::ranges::count(sources, name, &SourceConfig::name) > 0) name += '_';
   return name;
+}
+
+std::vector<View> Config::plain_views() const {
+  std::vector<View> plain = views;
+  std::erase_if(plain, [&](const View& view) {
+    return std::ranges::count(materialized_views, view.name, &MaterializedConfig::name) > 0;
+  });
+  return plain;
 }
 
 void Config::add_source(std::string_view name_and_url, std::span<const AdapterKind> kinds) {

@@ -5,6 +5,7 @@
 #include "adapters/adapter.h"
 #include "server/access/users.h"
 #include "server/monitor/log.h"
+#include "server/views/materialized_config.h"
 #include "sql/binder.h"
 
 namespace tufa {
@@ -46,6 +47,8 @@ struct Config {
   bool may_be_public() const { return !users.empty() || allows_anonymous; }
   /// The schema of the views: public, unless a source has that name.
   std::string views_schema() const;
+  /// Those that are not materialized.
+  std::vector<View> plain_views() const;
 
   std::optional<ListenAddress> grpc;
   std::optional<ListenAddress> postgres;
@@ -57,7 +60,8 @@ struct Config {
   std::filesystem::path spill_directory;  // Empty for the system's temporary one.
   std::optional<size_t> spill_limit;
   std::vector<SourceConfig> sources;
-  std::vector<View> views;
+  std::vector<View> views;  // Those of the next that have a name are among them.
+  std::vector<MaterializedConfig> materialized_views;
   std::vector<User> users;
   LogConfig log;
 };

@@ -50,8 +50,9 @@ std::vector<std::string> changes_between(const Config& before, const Config& aft
   std::vector<std::string> changes;
   compare(changes, "source", before.sources, after.sources);
   if (changes.empty() && before.sources != after.sources) changes.emplace_back("the order of the sources is changed");
-  compare(changes, "view", before.views, after.views,
+  compare(changes, "view", before.plain_views(), after.plain_views(),
           [](const View& a, const View& b) { return text_of(a.select) == text_of(b.select); });
+  compare(changes, "materialized view", before.materialized_views, after.materialized_views);
   compare(changes, "user", before.users, after.users);
   auto note = [&](std::string_view key, bool is_same) {
     if (!is_same) changes.push_back(fmt::format("{} is changed", key));

@@ -96,10 +96,11 @@ class Entry {
   const std::string& file() const { return *file_; }
   bool is_table() const { return node_->is_table(); }
   bool is_list() const { return node_->is_array(); }
-  std::vector<std::string> texts() const {
-    return map_to_vector(*node_->as_array(),
-                         [&](const toml::node& item) { return Entry(item, name_, path_, *file_).text(); });
+  std::vector<Entry> items() const {
+    if (!is_list()) fail(bad("must be a list"));
+    return map_to_vector(*node_->as_array(), [&](const toml::node& item) { return Entry(item, name_, path_, *file_); });
   }
+  std::vector<std::string> texts() const { return map_to_vector(items(), &Entry::text); }
 
   Option as_option() const {
     Option option{.name = name_, .place = place()};
@@ -107,8 +108,7 @@ class Entry {
       option.children = map_to_vector(children(), &Entry::as_option);
     } else if (is_list()) {
       option.kind = Option::Kind::list;
-      for (const toml::node& item : *node_->as_array())
-        option.children.push_back(Entry(item, name_, path_, *file_).as_option());
+      option.children = map_to_vector(items(), &Entry::as_option);
     } else {
       option.kind = node_->is_string() ? Option::Kind::text : Option::Kind::bare;
       if (node_->is_string()) option.value = text();
@@ -141,6 +141,11 @@ class Entry {
   const std::string* file_;
 };
 
+/// Its names are looked up only when it is used, so that a source which is down does not keep Tufa from starting.
+SelectStatement read_select(const Entry& entry, const std::string& sql);
+/// These two come after the views.
+void read_materialized_view(const Entry& table, Config& config);
+void read_lattice(const Entry& table, Config& config);
 /// It comes after the users.
 void read_server(const Entry& server, Config& config);
 LogConfig read_log(const Entry& table);

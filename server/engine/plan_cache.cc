@@ -41,6 +41,17 @@ void PlanCache::keep(const std::string& key, Kept kept, size_t bytes) {
   make_room(dropped);
 }
 
+void PlanCache::drop_if(const std::function<bool(const PlannedQuery&)>& is_of_no_use) {
+  std::vector<std::shared_ptr<const Kept>> dropped;
+  const std::scoped_lock lock(mutex_);
+  for (Entry& entry : entries_) {
+    if (entry.known.kept == nullptr || !is_of_no_use(*entry.known.kept->plan)) continue;
+    dropped.push_back(std::move(entry.known.kept));
+    bytes_ -= entry.bytes - bytes_without_plan(entry.key);
+    entry.bytes = bytes_without_plan(entry.key);
+  }
+}
+
 size_t PlanCache::bytes() const {
   const std::scoped_lock lock(mutex_);
   return bytes_;

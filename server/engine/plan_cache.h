@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -31,6 +32,7 @@ class PlanCache {
   /// Counts a run of the statement.
   Known visit(const std::string& key);
   void keep(const std::string& key, Kept kept, size_t bytes);
+  void drop_if(const std::function<bool(const PlannedQuery&)>& is_of_no_use);
   size_t bytes() const;
 
  private:

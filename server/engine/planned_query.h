@@ -4,14 +4,15 @@
 
 #include "server/catalog/system_catalog.h"
 #include "server/engine/session.h"
-#include "server/engine/table_finder.h"
+#include "server/views/view_offers.h"
 
 namespace tufa {
 
 /// A query with its plan, and the algebra that both are made of. Once it is const, any number of threads may run it.
 struct PlannedQuery {
   /// `explain` says what to keep for an explanation, if anything.
-  PlannedQuery(SystemCatalog& system, TableFinder& finder, const QueryMaker& make, const ExplainStatement* explain);
+  PlannedQuery(SystemCatalog& system, TableFinder& finder, const QueryMaker& make, const ExplainStatement* explain)
+      : PlannedQuery(system, finder, ViewOffers(system.session(), finder), make, explain) {}
 
   /// Whether the catalogs that it was planned from are still those that a new plan would use.
   bool is_current(const Setup& setup) const;
@@ -26,7 +27,9 @@ struct PlannedQuery {
   std::vector<std::string> trace;
   const Plan plan;
   const std::vector<ResultColumn> columns;
-  const TablesBySource tables;
+  const ViewsOfPlan views;
+  const TablesBySource tables;  // That the query names.
+  const TablesBySource tables_to_check;
   const bool goes_past_grants;
   const Source::Expiry good_until;
   /// What `only_source` is asked, if there is one.
@@ -35,6 +38,10 @@ struct PlannedQuery {
   /// How many of its runs have been over at once, with few rows.
   mutable std::atomic<size_t> short_runs = 0;
   const uint64_t id;
+
+ private:
+  PlannedQuery(SystemCatalog& system, TableFinder& finder, ViewOffers offers, const QueryMaker& make,
+               const ExplainStatement* explain);
 };
 
 }  // namespace tufa

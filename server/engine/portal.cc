@@ -40,6 +40,7 @@ Result Portal::fetch(Direction direction, int64_t count, const Cancellation& can
   if (!is_complete_) cancellation_.check();  // Even if it has these rows at hand.
   Result result{result_->command, result_->columns, nullptr, result_->style, result_->query_id};
   result.copy = result_->copy;
+  result.views = result_->views;
   result.is_binary = definition_.options.is_binary;
   if (result_->rows == nullptr) return result;
 

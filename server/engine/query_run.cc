@@ -87,8 +87,7 @@ std::unique_ptr<QueryRun> QueryRun::try_until_fresh(SessionView session, Stateme
       session.settings = std::move(settings);
     } catch (const SqlError& error) {
       if (!std::exchange(has_fresh_catalog, true) && run->blames_catalog(error)) continue;
-      if (auto settings =
-              run->planned_ != nullptr ? settings_for_retry(session, run->planned_->plan, error) : nullptr) {
+      if (auto settings = run->settings_for_another_try(error)) {
         session.settings = std::move(settings);
         continue;
       }
@@ -127,6 +126,9 @@ std::vector<std::string> QueryRun::explanation(const ExplainStatement& statement
 
 Remarks QueryRun::remarks_on(Rel rel, const Estimate& estimate, const ExplainStatement& statement) {
   if (const auto* import = rel.as<Import>()) return {.statements = reader_.statements_of(*import), .language = "SQL"};
+  for (const ViewsOfPlan::Use& use : planned_->views.uses) {
+    if (const Scan* scan = as_scan(rel); scan != nullptr && scan->table == use.table) return {.view = use.described()};
+  }
   const auto* converter = rel.as<Converter>();
   if (converter == nullptr) return {statement.analyzes || statement.is_verbose ? obstacle_to(rel, estimate) : ""};
   Remarks remarks = statement.analyzes ? reader_.report(converter) : Remarks();
@@ -167,7 +169,8 @@ void QueryRun::start(std::vector<Value> arguments) {
                                  system_.session().engine.memory(), system_reader_, threads_for(settings_)});
     rows_ = execution_->start(planned_->plan, planned_->query.outputs);
   }
-  reader_.start(planned_->tables);
+  reader_.start(planned_->tables_to_check);
+  for (const ViewsOfPlan::Use& use : planned_->views.uses) use.view->count_use();
   if (execution_) execution_->load_shipments();
   first_batch_ = rows_->next();
   reader_.set_resting(true);
@@ -187,9 +190,21 @@ StreamPtr QueryRun::open_only_read(std::vector<Value> arguments) {
                                     system_.cancellation());
 }
 
+std::shared_ptr<const Settings> QueryRun::settings_for_another_try(const SqlError& error) const {
+  if (planned_ == nullptr) return nullptr;
+  const bool is_of_a_view = planned_->views.reads_a_table_of(error.source) ||
+                            (error.state == sqlstate::source_schema_changed && !planned_->views.uses.empty());
+  if (!is_of_a_view || error.state == sqlstate::query_canceled)
+    return settings_for_retry(system_.session(), planned_->plan, error);
+  write_log(LogLevel::warning, "a query runs again without materialized views", {{"error", error.message}});
+  auto settings = std::make_shared<Settings>(settings_);
+  settings->set("tufa.materialized_views", "off");
+  return settings;
+}
+
 bool QueryRun::blames_catalog(const SqlError& error) const {
   if (planned_ == nullptr) return finder_.blames_catalog(error);
-  return tufa::blames_catalog(setup_, planned_->tables, error, system_.cancellation());
+  return tufa::blames_catalog(setup_, planned_->tables_to_check, error, system_.cancellation());
 }
 
 std::optional<Batch> QueryRun::next() {

@@ -22,6 +22,7 @@ class QueryRun final : public Stream {
   const std::vector<ResultColumn>& columns() const { return planned_->columns; }
   /// With ANALYZE, it runs the query to its end first.
   std::vector<std::string> explanation(const ExplainStatement& statement);
+  std::vector<ViewUse> views() const { return map_to_vector(planned_->views.uses, &ViewsOfPlan::Use::described); }
   /// All zeros if it would tell of rows that a view keeps from the user.
   Traffic traffic() const;
 
@@ -35,6 +36,8 @@ class QueryRun final : public Stream {
   /// Goes as far as the first rows, so that a stale plan shows before anything has been sent to the client.
   void start(std::vector<Value> arguments);
   StreamPtr open_only_read(std::vector<Value> arguments);
+  /// Null if no others would help.
+  std::shared_ptr<const Settings> settings_for_another_try(const SqlError& error) const;
   bool blames_catalog(const SqlError& error) const;
   /// Throws in its place if a source's error could quote a row that a view keeps from the user.
   void withhold(const SqlError& error) const;

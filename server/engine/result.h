@@ -33,6 +33,7 @@ struct Result {
   std::function<Traffic()> traffic = [] { return Traffic(); };  // So far. Call it only while `rows` lives.
   std::optional<CopyFormat> copy;                               // How COPY is to send the rows.
   bool is_binary = false;                                       // They come from a binary cursor.
+  std::vector<ViewUse> views;                                   // With their ages when the query began.
 
   std::optional<Batch> next() const { return rows != nullptr ? rows->next() : std::nullopt; }
 };

@@ -15,6 +15,7 @@ using Kind = TransactionStatement::Kind;
 Result result_of(std::unique_ptr<QueryRun> query, const Settings& settings) {
   Result result{"SELECT", query->columns(), nullptr, settings.style, query->id()};
   result.traffic = [running = query.get()] { return running->traffic(); };
+  result.views = query->views();
   result.rows = std::move(query);
   return result;
 }
@@ -262,6 +263,18 @@ Result Session::run(const CreateViewStatement& statement, const Call& call) {
 Result Session::run(const DropViewStatement& statement, const Call& /*call*/) {
   transaction_.change().views = std::make_shared<const std::vector<View>>(drop_views(statement, view()));
   return {"DROP VIEW"};
+}
+
+Result Session::run(const RefreshStatement& statement, const Call& call) {
+  const Setup& setup = *call.session.setup;
+  if (!statement.schema.empty() && statement.schema != setup.views_schema()) {
+    throw SqlError(sqlstate::read_only_transaction, "cannot refresh a materialized view of a source")
+        .with_hint("Tufa only reads. Refresh it in the source.");
+  }
+  call.session.rights.require_admin();
+  MaterializedView& view = setup.materialized_view({statement.name});
+  statement.drops_rows ? view.drop_rows(*engine_) : view.refresh(engine_, call.cancellation);
+  return {"REFRESH MATERIALIZED VIEW"};
 }
 
 Result Session::run(const IdleStatement& statement, const Call& /*call*/) { return {statement.command}; }

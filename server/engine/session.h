@@ -101,6 +101,7 @@ class Session {
   Result run(const DiscardStatement& statement, const Call& call);
   Result run(const CreateViewStatement& statement, const Call& call);
   Result run(const DropViewStatement& statement, const Call& call);
+  Result run(const RefreshStatement& statement, const Call& call);
   static Result run(const IdleStatement& statement, const Call& call);
   static Result run(const RefusedStatement& statement, const Call& call);
   Explanation explain(const ExplainStatement& statement, const Call& call);

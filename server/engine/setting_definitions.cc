@@ -58,10 +58,17 @@ Canonical on_or_off(std::string_view value) {
   }
 }
 
-Canonical set_pushdown(Settings& settings, std::string_view value) {
+template <bool Settings::*flag>
+Canonical set_flag(Settings& settings, std::string_view value) {
   Canonical state = on_or_off(value);
-  if (state) settings.pushdown = state == "on";
+  if (state) settings.*flag = state == "on";
   return state;
+}
+
+Canonical set_max_staleness(Settings& settings, std::string_view value) {
+  Canonical spelt = value == "-1" ? Canonical(value) : any_duration(settings, value);
+  if (spelt) settings.max_staleness = value == "-1" ? std::nullopt : parse_duration(value, "ms");
+  return spelt;
 }
 
 Canonical set_pruning(Settings& settings, std::string_view value) {
@@ -262,9 +269,17 @@ constexpr auto definitions = std::to_array<SettingDefinition>({
     {"transform_null_equals", "off", {"bool", only_off, "off"}, "Nothing equals NULL."},
     {"tufa.disabled_rules", "", {"string", set_disabled_rules}, "Rules that the planner leaves out."},
     {"tufa.engine", "auto", {"enum", set_engine, "auto, local or spark"}, "Where joins across sources run."},
+    {"tufa.materialized_views",
+     "on",
+     {"bool", set_flag<&Settings::uses_views>, "on or off"},
+     "Queries may be answered from materialized views."},
+    {"tufa.max_staleness",
+     "-1",
+     {"duration", set_max_staleness, "a time such as 20s, or -1 for each view's own limit"},
+     "How old a materialized view may be."},
     {"tufa.planner", "top_down", {"enum", set_planner, "top_down or iterative"}, "How the planner searches."},
     {"tufa.pruning", "on", {"bool", set_pruning, "on or off"}, "The planner drops plans that cannot win."},
-    {"tufa.pushdown", "on", {"bool", set_pushdown, "on or off"}, "Sources get more than plain scans."},
+    {"tufa.pushdown", "on", {"bool", set_flag<&Settings::pushdown>, "on or off"}, "Sources get more than plain scans."},
     {"tufa.search_budget",
      "1000000",
      {"integer", set_budget, "a number of steps, or 0 for no limit"},

@@ -53,6 +53,8 @@ class Settings {
   std::chrono::milliseconds idle_timeout{0};
   std::chrono::milliseconds idle_in_transaction_timeout{0};
   bool pushdown = true;
+  bool uses_views = true;                                  // Materialized ones.
+  std::optional<std::chrono::milliseconds> max_staleness;  // If it is less than a view's own.
   EngineChoice engine = EngineChoice::automatic;
   size_t threads = 0;  // That one operator may use. Zero for as many as there are cores, up to eight.
   SearchOptions search;

@@ -4,6 +4,7 @@
 #include "server/catalog/directory.h"
 #include "server/engine/config.h"
 #include "server/engine/plan_cache.h"
+#include "server/views/materialized_view.h"
 
 namespace tufa {
 
@@ -11,7 +12,8 @@ namespace tufa {
 /// none. All threads share it.
 class Setup {
  public:
-  /// It takes over those of `before`'s sources that are configured as they were, with their connections and catalogs.
+  /// It takes over those of `before`'s sources that are configured as they were, with their connections and catalogs,
+  /// and likewise its materialized views.
   Setup(Config config, std::span<const AdapterKind> kinds, size_t bytes_for_plans, const Setup* before);
 
   const Config& config() const { return config_; }
@@ -26,6 +28,10 @@ class Setup {
   Source& source(std::string_view name) const;
   const std::vector<View>& views() const { return config_.views; }
   const std::string& views_schema() const { return views_schema_; }
+  /// Lattices too.
+  const std::vector<std::shared_ptr<MaterializedView>>& materialized_views() const { return materialized_views_; }
+  /// Throws SQLSTATE 42P01 if there is none.
+  MaterializedView& materialized_view(const Identifier& name) const;
   Users& users() { return users_; }
   PlanCache& plans() { return plans_; }
   SchemaCache& schemas() { return schemas_; }
@@ -35,6 +41,7 @@ class Setup {
   const uint64_t number_;
   const TimestampTz made_ = current_instant();
   std::vector<std::shared_ptr<Source>> sources_;
+  std::vector<std::shared_ptr<MaterializedView>> materialized_views_;
   const std::string views_schema_;
   Users users_;
   PlanCache plans_;  // These two point into the sources and the users.

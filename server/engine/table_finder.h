@@ -20,6 +20,7 @@ class TableFinder final : public Catalog {
   TablePtr find_table(const TableName& given) override;
   const View* find_view(const TableName& given) override;
   bool is_opaque(const View& view) const override { return is_configured(&view) && !own_grants().is_everything(); }
+  bool is_configured(const View* view) const;
   /// Whether a view has led to something that the user could not have read directly.
   bool goes_past_grants() const { return goes_past_grants_; }
   /// Makes it fail at once where it would have to ask that source.
@@ -48,7 +49,6 @@ class TableFinder final : public Catalog {
   };
 
   const Grants& own_grants() const { return session_.rights.grants(); }
-  bool is_configured(const View* view) const;
   /// A configured view may read anything.
   const Grants& grants_for(const TableName& name) const {
     return is_configured(name.within) ? Grants::everything() : own_grants();

@@ -15,9 +15,10 @@ using Stub = v1::AdminService::Stub;
 
 class Call {
  public:
-  explicit Call(const GatewayClient& client) : client_(client), stub_(client.channel()) {
+  explicit Call(const GatewayClient& client, std::chrono::minutes patience = std::chrono::minutes(2))
+      : client_(client), stub_(client.channel()) {
     client.introduce(context_);
-    context_.set_deadline(std::chrono::system_clock::now() + std::chrono::minutes(2));
+    context_.set_deadline(std::chrono::system_clock::now() + patience);
   }
 
   template <class Request, class Response>
@@ -50,6 +51,10 @@ std::string last_word(const std::string& name) { return to_lower(name.substr(nam
 
 std::optional<std::string> unless_empty(const std::string& value) {
   return value.empty() ? std::nullopt : std::optional(value);
+}
+
+std::string as_seconds(uint64_t micros) {
+  return fmt::format("{:.3f}", static_cast<double>(micros) / micros_per_second);
 }
 
 std::vector<v1::SourceTable> list_tables(const GatewayClient& client, const std::string& source,
@@ -151,7 +156,7 @@ Result AdminClient::queries(bool only_running, bool is_brief) const {
     TextRow row{std::to_string(progress.query_id()),
                 last_word(v1::QueryState_Name(query.state())),
                 query.user(),
-                fmt::format("{:.3f}", static_cast<double>(progress.elapsed_microseconds()) / micros_per_second),
+                as_seconds(progress.elapsed_microseconds()),
                 std::to_string(progress.rows()),
                 std::to_string(progress.source_rows()),
                 unless_empty(query.sqlstate()),
@@ -179,6 +184,38 @@ size_t AdminClient::refresh(const std::string& source) const {
   v1::RefreshSourceRequest request;
   request.set_source(source);
   return Call(client_).ask(&Stub::RefreshSource, request).table_count();
+}
+
+Result AdminClient::views(bool is_brief) const {
+  auto row_of = [&](const v1::MaterializedView& view) {
+    return TextRow{
+        view.name(),
+        view.kind(),
+        view.state(),
+        unless_empty(view.state() == "empty" ? "" : as_seconds(view.age_microseconds())),
+        std::to_string(view.rows()),
+        std::to_string(view.bytes()),
+        std::to_string(view.uses()),
+        unless_empty(is_brief && view.tiles_size() > 0 ? std::to_string(view.tiles_size()) : join(view.tiles(), "; ")),
+        unless_empty(view.error())};
+  };
+  return result_from_text({{"name", text},
+                           {"kind", text},
+                           {"state", text},
+                           {"age_seconds", numeric},
+                           {"rows", int8},
+                           {"bytes", int8},
+                           {"uses", int8},
+                           {"tiles", text},
+                           {"error", text}},
+                          map_to_vector(Call(client_).ask(&Stub::ListViews).views(), row_of));
+}
+
+size_t AdminClient::refresh_view(const std::string& name) const {
+  check_text(name);
+  v1::RefreshViewRequest request;
+  request.set_name(name);
+  return Call(client_, std::chrono::days(1)).ask(&Stub::RefreshView, request).rows();
 }
 
 std::vector<std::string> AdminClient::reload() const {

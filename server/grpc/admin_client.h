@@ -22,6 +22,10 @@ class AdminClient {
   void cancel(uint64_t query_id) const;
   /// Returns how many tables it has.
   size_t refresh(const std::string& source) const;
+  /// With `is_brief`, it has the columns that fit a terminal.
+  Result views(bool is_brief) const;
+  /// Returns how many rows it has.
+  size_t refresh_view(const std::string& name) const;
   std::vector<std::string> reload() const;
 
  private:

@@ -72,6 +72,22 @@ v1::Query encode(const QueryInfo& info) {
   return query;
 }
 
+v1::MaterializedView encode(const ViewStatus& status) {
+  v1::MaterializedView about;
+  about.set_name(status.view.config().name);
+  about.set_kind(std::string(status.kind));
+  about.set_state(std::string(status.freshness));
+  about.set_age_microseconds(status.age ? status.age->count() : 0);
+  about.set_max_staleness_microseconds(std::chrono::microseconds(status.view.config().max_staleness).count());
+  about.set_rows(status.rows);
+  about.set_bytes(status.bytes);
+  about.set_uses(status.view.uses());
+  about.set_is_refreshing(status.state.is_refreshing);
+  about.set_error(status.state.error);
+  for (const std::string& tile : status.tiles) about.add_tiles(tile);
+  return about;
+}
+
 void list_adapters(const AdminCall& call, v1::ListAdaptersResponse& response) {
   call.rights.require_admin();
   for (const AdapterKind& kind : call.engine.adapter_kinds()) {
@@ -149,6 +165,25 @@ class AdminService final : public v1::AdminService::CallbackService {
     return reply(*context, [=](const AdminCall& call) {
       call.rights.require_admin();
       response->set_table_count(call.setup.source(request->source()).refresh_catalog(call.cancellation));
+    });
+  }
+
+  grpc::ServerUnaryReactor* ListViews(Context* context, const v1::ListViewsRequest* /*request*/,
+                                      v1::ListViewsResponse* response) override {
+    return reply(*context, [=](const AdminCall& call) {
+      call.rights.require_admin();
+      for (const auto& view : call.setup.materialized_views())
+        *response->add_views() = encode(ViewStatus(*view, call.setup.sources()));
+    });
+  }
+
+  grpc::ServerUnaryReactor* RefreshView(Context* context, const v1::RefreshViewRequest* request,
+                                        v1::MaterializedView* response) override {
+    return reply(*context, [=, this](const AdminCall& call) {
+      call.rights.require_admin();
+      MaterializedView& view = call.setup.materialized_view({request->name(), true});
+      view.refresh(engine_, call.cancellation);
+      *response = encode(ViewStatus(view, call.setup.sources()));
     });
   }
 

@@ -64,6 +64,11 @@ void execute(const PreparedCall& prepared, std::chrono::milliseconds progress_in
   summary.set_source_bytes(traffic.bytes);
   summary.set_source_round_trips(traffic.round_trips);
   summary.set_source_microseconds(traffic.time.count());
+  for (const ViewUse& use : result.views) {
+    v1::ViewUse& view = *summary.add_views();
+    view.set_name(use.name);
+    view.set_age_microseconds(use.age.count());
+  }
   for (const Notice& notice : prepared.session.take_notices()) *summary.add_notices() = encode_details(notice.about);
   summary.set_elapsed_microseconds((Cancellation::Clock::now() - start) / std::chrono::microseconds(1));
   call.write(response);

@@ -93,6 +93,25 @@ void add_sources(Page& page, const Setup& setup, const Totals& totals) {
            [](const Source& s) { return seconds(s.pool()->usage().time_waited); });
 }
 
+void add_views(Page& page, const Setup& setup) {
+  const auto statuses =
+      map_to_vector(setup.materialized_views(), [&](const auto& view) { return ViewStatus(*view, setup.sources()); });
+  auto for_each = [&](prometheus::MetricType type, const char* name, const char* help,
+                      const std::function<double(const ViewStatus&)>& value_of) {
+    if (!statuses.empty()) page.family(type, name, help);
+    for (const ViewStatus& status : statuses) page.add(value_of(status), {{"view", status.view.config().name}});
+  };
+  for_each(Gauge, "tufa_view_fresh", "1 while queries may use it.",
+           [](const ViewStatus& s) { return s.freshness == "fresh"; });
+  for_each(Gauge, "tufa_view_age_seconds", "Infinite while it has no rows.",
+           [](const ViewStatus& s) { return s.age ? seconds(*s.age) : std::numeric_limits<double>::infinity(); });
+  for_each(Gauge, "tufa_view_bytes", "What it holds in memory.", [](const ViewStatus& s) { return s.bytes; });
+  for_each(Counter, "tufa_view_uses_total", "Queries that have read it.",
+           [](const ViewStatus& s) { return s.view.uses(); });
+  for_each(Counter, "tufa_view_refresh_failures_total", "Refreshes that have failed.",
+           [](const ViewStatus& s) { return s.state.failures; });
+}
+
 size_t resident_bytes() {
   size_t all_pages = 0;
   size_t resident_pages = 0;
@@ -101,7 +120,7 @@ size_t resident_bytes() {
 }
 
 void add_memory(Page& page, const MemoryPool& memory) {
-  page.family(Gauge, "tufa_memory_used_bytes", "What queries have reserved.").add(memory.used());
+  page.family(Gauge, "tufa_memory_used_bytes", "What queries and materialized views have reserved.").add(memory.used());
   page.family(Gauge, "tufa_memory_limit_bytes", "memory_limit.").add(memory.limit());
   page.family(Gauge, "process_resident_memory_bytes", "The whole process's.").add(resident_bytes());
   page.family(Gauge, "tufa_spill_used_bytes", "In temporary files now.").add(memory.spilled());
@@ -121,6 +140,7 @@ std::string metrics_of(Engine& engine) {
   page.family(Gauge, "tufa_sessions", "Postgres connections and running gRPC queries.").add(engine.backends().count());
   add_queries(page, totals);
   add_sources(page, *setup, totals);
+  add_views(page, *setup);
   add_memory(page, *engine.memory());
   page.family(Counter, "tufa_plan_cache_hits_total", "Queries that had a cached plan.").add(totals.plans_reused);
   page.family(Counter, "tufa_plan_cache_misses_total", "Queries that were planned.").add(totals.plans_made);
