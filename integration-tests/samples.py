@@ -76,6 +76,8 @@ def run_shop_and_crm(mysqld=None):
             (ROOT / "examples/crm.sql").read_text(),
             "CREATE SCHEMA sales CREATE VIEW customers AS TABLE public.customers",
             "CREATE SCHEMA archive CREATE TABLE leads (id integer)",
+            "CREATE SCHEMA reports CREATE TABLE order_counts (customer_id integer, orders integer)",
+            "CREATE TABLE reports.loads AS SELECT now() AS began",
         )
         hosts = {("@db1:3306", "@db1", "@shop:3306"): mysql, ("@db2", "@crm:5432"): postgres}
         yield {name: f"@127.0.0.1:{server.port}" for names, server in hosts.items() for name in names}

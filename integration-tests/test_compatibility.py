@@ -19,6 +19,8 @@ PLACES_OF_KEYS = {
     "server.tls": "[server.tls]",
     "log": "[log]",
     "sources.NAME": "[sources.a]",
+    "materialized_views.NAME": "[materialized_views.a]",
+    "lattices.NAME": "[lattices.a]",
     "users.NAME": "[users.a]",
 }
 
@@ -59,7 +61,7 @@ def command_surface(*words):
     ):
         choices = re.findall(r"\w+", value.partition("{")[2]) or ["VALUE" if value else ""]
         yield from (f"flag {command} {flag} {choice}".rstrip() + required.lower() for choice in choices)
-    for name in re.findall(r"^  (\w+)  ", commands, re.M):
+    for name in re.findall(r"^  ([\w-]+)  ", commands, re.M):
         yield from command_surface(*words, name)
 
 
@@ -72,13 +74,14 @@ def key_surface(folder):
 
 
 def running_surface():
-    with run_gateway({"a": {"url": "sqlite:a"}}, http="127.0.0.1:0") as gateway, connect(gateway.url) as client:
+    keys = {"http": "127.0.0.1:0", "materialized_views": {"v": {"query": "TABLE t", "max_staleness": "1h"}}}
+    with run_gateway({"a": {"url": "sqlite:a"}}, **keys) as gateway, connect(gateway.url) as client:
         page = gateway.get("/metrics")[1]
         for name, kind in re.findall(r"^# TYPE (\S+) (\S+)", page, re.M):
             labels = set(re.findall(rf"^{name}{{(\w+)=", page, re.M))
             yield " ".join(["metric", name, kind, *labels])
         yield from (f"setting {name}" for name, *_ in rows(client, "SHOW ALL") if name.startswith("tufa."))
-        for table in ("adapters", "columns", "queries", "sources", "tables"):
+        for table in ("adapters", "columns", "materialized_views", "queries", "sources", "tables"):
             for column in client.execute(f"TABLE tufa.{table} LIMIT 0").description:
                 yield f"column tufa.{table}.{column.name}: type {column.type_code}"
 

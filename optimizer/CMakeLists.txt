@@ -15,4 +15,4 @@ tufa_library(optimizer
     volcano/iterative.cc volcano/memo.cc volcano/search_space.cc volcano/top_down.cc
   PUBLIC tufa::core absl::inlined_vector)
 
-tufa_test(optimizer SOURCES rules/join_graph_test.cc volcano/memo_test.cc LIBRARIES tufa::optimizer)
+tufa_test(optimizer SOURCES rules/join_graph_test.cc views/tiles_test.cc volcano/memo_test.cc LIBRARIES tufa::optimizer)
