@@ -9,7 +9,7 @@ import pytest
 
 import star
 from answers import ask, connect, failure, plan_of, rows
-from calls import open_channel
+from calls import login_header, open_channel
 from gateway import run_gateway, tufa, verifier, wait_for, write_config
 from relay import Relay
 
@@ -99,7 +99,7 @@ def test_staleness(federation, pg):
         pg.run("INSERT INTO ticks VALUES (0)")
         for limit, count in [("1h", "3"), ("0", "4"), ("1ms", "4"), ("-1", "3")]:
             viewed.client.execute(f"SET tufa.max_staleness = '{limit}'")
-            assert viewed.rows(COUNT) == viewed.rows("TABLE v") == [(count,)]
+            assert viewed.rows(COUNT) == viewed.rows("SELECT public.v.count FROM public.v") == [(count,)]
         viewed.client.execute("SET tufa.max_staleness = '1h'")
         wait_for("the cached plan to end", lambda: viewed.rows(COUNT) == [("4",)])
         assert (viewed.status("v", "state"), viewed.status("v", "age >= max_staleness")) == ("stale", "t")
@@ -173,8 +173,8 @@ def test_reload_keeps_what_has_not_changed(federation, pg):
     views = star.declared(by_hand(COUNT))
     with star.viewing(federation, views) as viewed:
 
-        def reload():
-            write_config(viewed.gateway.config, sources, materialized_views=views)
+        def reload(**plain):
+            write_config(viewed.gateway.config, sources, plain, materialized_views=views)
             changes = viewed.gateway.admin("reload").stdout
             assert viewed.await_views() == {}
             return changes
@@ -185,6 +185,9 @@ def test_reload_keeps_what_has_not_changed(federation, pg):
         assert viewed.views_for("SELECT max(n) FROM ticks") == ["w"]
         sources["pg"]["max_connections"] = 3
         assert (reload(), viewed.rows(COUNT), viewed.views_for(COUNT)) == ('source "pg" is changed\n', [("4",)], ["v"])
+        for plain, count in [({"ticks": "SELECT * FROM pg.ticks WHERE n = 1"}, "1"), ({}, "4")]:
+            reload(**plain)
+            assert viewed.rows("TABLE v") == [(count,)]
         del views["v"]
         assert (reload(), viewed.views_for(COUNT)) == ('materialized view "v" is removed\n', [])
 
@@ -198,6 +201,10 @@ def test_refresh_can_be_cancelled_and_does_not_hold_up_a_stop(federation, stock)
         client.execute(f"SELECT tufa_cancel_query(id) {running}")
         wait_for("a failure", lambda: "a refresh has failed" in gateway.log.read_text())
         wait_for("another try", lambda: rows(client, f"SELECT {running}"))
+        write_config(gateway.config, {"s": {"url": stock.url}}, materialized_views={"u": views["v"]})
+        assert gateway.admin("reload").returncode == 0
+        wait_for("that of the removed view to end", lambda: not rows(client, f"SELECT {running}"))
+        stock.await_busy()
         gateway.process.send_signal(signal.SIGINT)
         assert gateway.process.wait(20) == 0
     stock.await_idle()
@@ -225,10 +232,13 @@ def test_outside_table(federation, warehouse):
             assert (viewed.check_views(sql), ["`totals`" in each for each in viewed.sent(sql)]) == (["v"], [True])
         assert ask(viewed.client, "TABLE v") == ask(viewed.reference, TOTALS)
         assert viewed.status("v", "age BETWEEN '10min' AND '12min'") == "t"
-        for change, state in [("at - INTERVAL 1 HOUR", "stale"), ("NULL", "empty"), ("'2999-01-01'", "fresh")]:
+        for change, state in [("at - INTERVAL 1 HOUR", "stale"), ("NULL", "empty"), ("utc_timestamp()", "fresh")]:
             my.run(f"UPDATE loads SET at = {change}")
             viewed.client.execute("REFRESH MATERIALIZED VIEW v")
             assert (viewed.status("v", "state"), bool(viewed.check_views(TOTALS))) == (state, state == "fresh")
+        my.run("UPDATE loads SET at = at + INTERVAL 1 HOUR")
+        assert "in the future" in failure(viewed.client, "REFRESH MATERIALIZED VIEW v").message_primary
+        my.run("UPDATE loads SET at = utc_timestamp()")
         for damage in ("ALTER TABLE totals MODIFY n text", "DROP TABLE totals"):
             my.run(damage)
             assert ask(viewed.client, TOTALS) == ask(viewed.reference, TOTALS)
@@ -253,15 +263,22 @@ def test_materialized_views_of_postgres(federation, pg):
         "own": "function",
         "ticks": "not a mat",
     }
-    views = {name: {"table": f"pg.{name}", "filled_at": "SELECT now()"} for name in ["fit", *refusals]}
+    views = {
+        name: {"table": f"pg.{name}", "filled_at": "SELECT now()", "time_zone": "UTC"} for name in ["fit", *refusals]
+    }
     with star.viewing(federation, views, failing=refusals) as viewed:
         sql = "SELECT count(*) FROM ticks WHERE word = 'B' AND n > 4"
         assert (viewed.views_for(sql), viewed.rows(sql)) == (["fit"], rows(viewed.unviewed, sql))
         for name, reason in refusals.items():
             assert reason in viewed.status(name, "error")
+        pg.run(
+            "DROP MATERIALIZED VIEW fit",
+            "CREATE MATERIALIZED VIEW fit AS SELECT word, n, count(*) + 1 AS count FROM ticks GROUP BY 1, 2",
+        )
+        assert viewed.rows(sql) == rows(viewed.unviewed, sql)
 
 
-def test_grants(federation, warehouse):
+def test_grants(federation, warehouse, api):
     def user(**grants):
         return {"password": password, "grants": grants}
 
@@ -298,6 +315,12 @@ def test_grants(federation, warehouse):
         assert used("narrow", by_kind) == [] and "kinds" not in plan_of(clients["narrow"], f"(MEMO, TRACE) {by_kind}")
         assert used("named", "TABLE kinds") == used("through", "SELECT count(*) FROM web") == ["kinds"]
         assert failure(clients["through"], "EXPLAIN SELECT count(*) FROM web").sqlstate == "42501"
+        with open_channel(gateway) as channel:
+            request = api.query_pb2.ExecuteRequest(sql="SELECT count(*) FROM web")
+            responses = api.query_pb2_grpc.QueryServiceStub(channel).Execute(
+                request, metadata=login_header("through", "secret")
+            )
+            assert [use.name for use in list(responses)[-1].summary.views] == [""]
         for name, sql in [("whole", "TABLE kinds"), ("named", by_kind), ("narrow", "SELECT quantity FROM sales")]:
             assert failure(clients[name], sql).sqlstate in ("42P01", "42703")
         for sql in (
@@ -338,6 +361,7 @@ STAR = 'star = "t"\nmax_staleness = "1h"\n'
             ":3: materialized_views.v.query: must be one",
         ),
         ('[materialized_views.v]\nmax_staleness = "1h"\ntable = "s.t"', "has no filled_at"),
+        ('[materialized_views.v]\nmax_staleness = "1h"\ntable = "s.t"\nfilled_at = "TABLE u"', "or else the time_zone"),
         ('[materialized_views.v]\nmax_staleness = "1h"\ntable = "t"', "must be source.table"),
         ('[materialized_views.v]\nmax_staleness = "1h"\nfilled_at = "SELECT 1"', "only for a view that has a table"),
         ('[materialized_views.v]\nmax_staleness = "1h"\ntime_zone = "Mars"', "must be a zone"),

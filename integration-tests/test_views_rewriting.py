@@ -129,6 +129,16 @@ CASES = {
         ],
         ["SELECT segment FROM customers"],
     ),
+    "an expression that fails on a row with no partner": (
+        {"query": f"SELECT 100 / (s.customer_id - 32) AS x FROM {JOINED}", "lossless_joins": True},
+        [f"SELECT 100 / (s.customer_id - 32) FROM {JOINED}"],
+        ["SELECT count(*) FROM sales"],
+    ),
+    "a value that depends on the day": (
+        "SELECT id, age(sold) FROM sales",
+        ["SELECT id FROM sales"],
+        ["SELECT age(sold) FROM sales"],
+    ),
     "a table twice": (
         "SELECT a.id, b.segment FROM customers a JOIN customers b ON a.region_id = b.id WHERE a.segment = 'A'",
         [
@@ -326,4 +336,6 @@ def test_case_blind_filters_are_not_taken_for_exact_ones(federation):
             ("SELECT id FROM sales WHERE kind = 'WEB'", []),
         ]:
             assert (ask(viewed.client, sql), viewed.views_for(sql)) == (ask(viewed.unviewed, sql), used)
+        sql = "SELECT count(*) FROM \"all\" WHERE kind = 'WEB'"
+        assert ask(viewed.client, sql) == ask(viewed.unviewed, sql)
         viewed.close()

@@ -31,8 +31,9 @@ TableName table_name(const Binding& binding, const PgQuery__RangeVar& reference)
   return name;
 }
 
-FromClause as_range(Builder& b, Relation relation, std::string name, const PgQuery__Alias* alias) {
-  Range range = aliased({std::move(name), relation.outputs}, alias);
+FromClause as_range(Builder& b, Relation relation, std::string name, const PgQuery__Alias* alias,
+                    std::string schema = "") {
+  Range range = aliased({.name = std::move(name), .fields = relation.outputs, .source = std::move(schema)}, alias);
   // Two fields are two columns even if one value fills both, since a grouping set may have only one of them.
   ColumnSet taken;
   std::vector<Assignment> copies;
@@ -89,7 +90,8 @@ FromClause bind_table(const Binding& binding, const PgQuery__RangeVar& reference
     return as_range(binding.b, *common, name.table.text, reference.alias);
   }
   if (const View* view = binding.catalog.find_view(name))
-    return as_range(binding.b, bind_view(binding, *view), view->name, reference.alias);
+    return as_range(binding.b, bind_view(binding, *view), view->name, reference.alias,
+                    name.source ? name.source->text : "");
   TablePtr table = binding.catalog.find_table(name);
   Rel scan = binding.b.scan(table, reference.alias != nullptr ? reference.alias->aliasname : table->name);
   const ColumnList& columns = scan.as<Scan>()->outputs;

@@ -82,13 +82,14 @@ constexpr const char* indexes_query = R"(
   JOIN pg_catalog.pg_am am ON am.oid = (SELECT relam FROM pg_catalog.pg_class WHERE oid = indexrelid)
   WHERE indrelid = $1::oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL ORDER BY indexrelid)";
 
-// The subquery hides the names from the planner, which then keeps one plan for all.
+// The subquery hides the names from the planner, which then keeps one plan for all. A materialized view that is
+// made again may have another query.
 constexpr const char* versions_query = R"(
   SELECT pg_catalog.md5(pg_catalog.concat(
     ARRAY(SELECT (attname, atttypid, atttypmod, attnotnull, attcollation) FROM pg_catalog.pg_attribute
           WHERE attrelid = relation AND attnum > 0 ORDER BY attnum),
     ARRAY(SELECT indexrelid FROM pg_catalog.pg_index WHERE indrelid = relation AND indisunique AND indisvalid ORDER BY 1),
-    (SELECT (relkind, relhassubclass) FROM pg_catalog.pg_class WHERE oid = relation)))
+    (SELECT (relkind, relhassubclass, CASE WHEN relkind = 'm' THEN oid END) FROM pg_catalog.pg_class WHERE oid = relation)))
   FROM pg_catalog.unnest((SELECT $1::pg_catalog.regclass[])) WITH ORDINALITY named(relation, place) ORDER BY place)";
 
 std::vector<std::string> split(const std::string& list, char separator) {

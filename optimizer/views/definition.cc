@@ -43,11 +43,10 @@ ViewDefinition::Grouping grouping_of(Builder& b, const Aggregate& group, const B
 
 }  // namespace
 
-ViewDefinition::ViewDefinition(const std::shared_ptr<Builder>& builder, const Query& query, bool is_zone_known)
-    : root_(query.rel) {
+ViewDefinition::ViewDefinition(const std::shared_ptr<Builder>& builder, const Query& query) : root_(query.rel) {
   Builder& b = *builder;
   Metadata metadata(b.columns());
-  Shared shared{builder, is_zone_known, {}, scans_of(query)};
+  Shared shared{builder, {}, scans_of(query)};
   add_blocks(b, metadata, query.rel, shared.blocks);
   for_each_operator(query.rel, [&](Rel rel) {
     for (Expr inner : subqueries_in(rel.op())) add_blocks(b, metadata, inner.as_subquery()->rel, shared.blocks);
@@ -73,7 +72,7 @@ ViewDefinition ViewDefinition::coarsened(std::span<const size_t> outputs) const 
 
 bool ViewDefinition::has_zone(const TimeZone& zone) const {
   const TimeZone& own = shared_->builder->environment().zone;
-  return shared_->is_zone_known && (own.name() == zone.name() || (own.is_utc() && zone.is_utc()));
+  return own.name() == zone.name() || (own.is_utc() && zone.is_utc());
 }
 
 bool ViewDefinition::has_style(const TextStyle& style) const {

@@ -16,9 +16,8 @@ class ViewDefinition {
     std::vector<std::optional<Expr>> outputs;
   };
 
-  /// `query` is of `builder`, and in comparable form. Unless `is_zone_known`, no value that depends on the time zone is
-  /// ever used.
-  ViewDefinition(const std::shared_ptr<Builder>& builder, const Query& query, bool is_zone_known = true);
+  /// `query` is of `builder`, and in comparable form.
+  ViewDefinition(const std::shared_ptr<Builder>& builder, const Query& query);
 
   /// That of a tile: with only these outputs, and grouped by the keys among them.
   ViewDefinition coarsened(std::span<const size_t> outputs) const;
@@ -40,7 +39,6 @@ class ViewDefinition {
  private:
   struct Shared {
     std::shared_ptr<const Builder> builder;
-    bool is_zone_known;
     std::unordered_map<Rel, Block> blocks;
     std::vector<Scan> scans;
   };

@@ -40,7 +40,9 @@ Facts::Facts(ExprBuilder& b, const Conjuncts& known, const ColumnSet& never_null
         (first != second || !equal_means_identical(first)))
       continue;
     // The narrowest leads, so that standing in for another takes no cast that could fail.
-    const auto [kept, gone] = std::ranges::minmax({leader(pair->first), leader(pair->second)}, {}, rank);
+    ColumnId kept = leader(pair->first);
+    ColumnId gone = leader(pair->second);
+    if (rank(gone) < rank(kept)) std::swap(kept, gone);
     if (kept != gone) leaders_[gone] = kept;
   }
   for (Expr condition : known) known_.add(canonical(condition));

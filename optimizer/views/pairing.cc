@@ -59,6 +59,7 @@ bool Pairing::is_portable(const Function& function, std::span<const Expr> args, 
   auto takes = [&](TypeSet types) {
     return std::ranges::any_of(args, [&](Expr arg) { return types.contains(element_of(arg.type().id)); });
   };
+  if (function.name == "age" && args.size() == 1) return false;  // It counts from today.
   const Environment& session = asker_->b.environment();
   if (takes(printed_by_style) && printed_forms.contains(element_of(result.id))) return view_->has_style(session);
   const bool names_its_zone = function.name == "timezone" || (function.name == "date_trunc" && args.size() == 3);

@@ -56,6 +56,8 @@ void read_materialized_view(const Entry& table, Config& config) {
     const Entry query = required(table, "query");
     config.views.push_back({.name = view.name, .select = read_select(query, view.query = query.text())});
   }
+  if (view.query.empty() && view.time_zone.empty())
+    table.fail(bad("needs a query, or else the time_zone that its source refreshes it in"));
   config.materialized_views.push_back(std::move(view));
 }
 

@@ -127,7 +127,8 @@ std::vector<std::string> QueryRun::explanation(const ExplainStatement& statement
 Remarks QueryRun::remarks_on(Rel rel, const Estimate& estimate, const ExplainStatement& statement) {
   if (const auto* import = rel.as<Import>()) return {.statements = reader_.statements_of(*import), .language = "SQL"};
   for (const ViewsOfPlan::Use& use : planned_->views.uses) {
-    if (const Scan* scan = as_scan(rel); scan != nullptr && scan->table == use.table) return {.view = use.described()};
+    if (const Scan* scan = as_scan(rel); scan != nullptr && scan->table == use.table)
+      return {.view = ViewUse{use.part->name, use.filling->age()}};
   }
   const auto* converter = rel.as<Converter>();
   if (converter == nullptr) return {statement.analyzes || statement.is_verbose ? obstacle_to(rel, estimate) : ""};
@@ -221,6 +222,12 @@ std::optional<Batch> QueryRun::next() {
     withhold(error);
     throw;
   }
+}
+
+std::vector<ViewUse> QueryRun::views() const {
+  return map_to_vector(planned_->views.uses, [&](const ViewsOfPlan::Use& use) {
+    return ViewUse{planned_->goes_past_grants ? "" : use.part->name, use.filling->age()};
+  });
 }
 
 Traffic QueryRun::traffic() const {

@@ -22,7 +22,8 @@ class QueryRun final : public Stream {
   const std::vector<ResultColumn>& columns() const { return planned_->columns; }
   /// With ANALYZE, it runs the query to its end first.
   std::vector<std::string> explanation(const ExplainStatement& statement);
-  std::vector<ViewUse> views() const { return map_to_vector(planned_->views.uses, &ViewsOfPlan::Use::described); }
+  /// With no names, if those could tell of what a view keeps from the user.
+  std::vector<ViewUse> views() const;
   /// All zeros if it would tell of rows that a view keeps from the user.
   Traffic traffic() const;
 

@@ -273,7 +273,7 @@ Result Session::run(const RefreshStatement& statement, const Call& call) {
   }
   call.session.rights.require_admin();
   MaterializedView& view = setup.materialized_view({statement.name});
-  statement.drops_rows ? view.drop_rows(*engine_) : view.refresh(engine_, call.cancellation);
+  statement.drops_rows ? view.drop_rows(*engine_, call.cancellation) : view.refresh(engine_, call.cancellation);
   return {"REFRESH MATERIALIZED VIEW"};
 }
 

@@ -1,6 +1,7 @@
 #include "server/engine/setup.h"
 
 #include "core/lists.h"
+#include "core/types/text.h"
 
 namespace tufa {
 namespace {
@@ -14,18 +15,29 @@ std::shared_ptr<Source> kept_or_new(const SourceConfig& config, std::span<const 
   return std::make_shared<Source>(config, adapter_named(config.adapter, kinds).make(config));
 }
 
-// Its query may read the other views.
-std::shared_ptr<MaterializedView> kept_or_new(const MaterializedConfig& own, const Config& config,
-                                              const Setup* before) {
-  auto is_as_it_was = [&](const View& view) {
-    const auto old = std::ranges::find(before->views(), view.name, &View::name);
-    return old == before->views().end() || text_of(old->select) == text_of(view.select);
-  };
-  if (before != nullptr && std::ranges::all_of(config.views, is_as_it_was)) {
-    const auto kept = std::ranges::find(before->materialized_views(), own, &MaterializedView::config);
-    if (kept != before->materialized_views().end()) return *kept;
+/// Those that have been added, changed or removed, in lower case.
+std::set<std::string> names_of_changed_views(const Config& before, const Config& after) {
+  std::set<std::string> names;
+  for (const auto& [one, other] : {std::pair(&before.views, &after.views), std::pair(&after.views, &before.views)}) {
+    for (const View& view : *one) {
+      const auto same = std::ranges::find(*other, view.name, &View::name);
+      if (same == other->end() || text_of(same->select) != text_of(view.select)) names.insert(to_lower(view.name));
+    }
   }
-  return std::make_shared<MaterializedView>(own);
+  return names;
+}
+
+/// Those whose queries are sure to mean what they did.
+std::vector<std::shared_ptr<MaterializedView>> views_to_keep(const Setup& before, const Config& after) {
+  std::vector<std::shared_ptr<MaterializedView>> views = before.materialized_views();
+  if (views.empty() || before.source_names() != map_to_vector(after.sources, &SourceConfig::name)) return {};
+  const std::set<std::string> changed = names_of_changed_views(before.config(), after);
+  std::erase_if(views, [&](const std::shared_ptr<MaterializedView>& view) {
+    const std::shared_ptr<const Filling> filling = view->state(before.sources()).filling;
+    return std::ranges::any_of(
+        changed, [&](const std::string& name) { return filling == nullptr || filling->names.contains(name); });
+  });
+  return views;
 }
 
 }  // namespace
@@ -40,8 +52,12 @@ Setup::Setup(Config config, std::span<const AdapterKind> kinds, size_t bytes_for
     sources_.push_back(kept_or_new(source, kinds, before));
     users_.name_own_schema(source.name, sources_.back()->adapter().own_schema());
   }
-  for (const MaterializedConfig& view : config_.materialized_views)
-    materialized_views_.push_back(kept_or_new(view, config_, before));
+  const auto kept =
+      before != nullptr ? views_to_keep(*before, config_) : std::vector<std::shared_ptr<MaterializedView>>();
+  for (const MaterializedConfig& view : config_.materialized_views) {
+    const auto same = std::ranges::find(kept, view, &MaterializedView::config);
+    materialized_views_.push_back(same != kept.end() ? *same : std::make_shared<MaterializedView>(view));
+  }
   for (View& view : config_.views)
     view.search_path = map_to_vector(source_names(), [](const std::string& name) { return Identifier{name, true}; });
 }

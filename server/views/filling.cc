@@ -54,14 +54,18 @@ Filling fill_memory(RefreshSession& session) {
   const std::string& name = session.config().name;
   const TablePtr table = session.table_for(name, defined.builder->columns(), defined.query, rows);
   const auto places = places_in(*rows, table->columns.size(), plain_columns);
-  Filling filling{{{name, "", {defined.builder, defined.query}, table, places}}, {rows}};
-  // Otherwise it has rows that its inner joins would have dropped.
-  if (std::ranges::none_of(std::span(places).subspan(plain_columns), &std::optional<size_t>::has_value)) {
-    const auto as_named = std::make_shared<Table>(*table);
-    as_named->columns.resize(named_columns);
-    filling.as_named = as_named;
-  }
-  return session.finish(std::move(filling));
+  Filling filling = session.finish({{{name, "", {defined.builder, defined.query}, table, places}}, {rows}});
+  const bool has_orphans =
+      std::ranges::any_of(std::span(places).subspan(plain_columns), &std::optional<size_t>::has_value);
+  // A filter on the view's text would have gone to such a source, and by its collations.
+  auto has_own_comparisons = [](const std::shared_ptr<Source>& source) {
+    return source->config().compares_text_natively;
+  };
+  if (has_orphans || std::ranges::any_of(filling.sources, has_own_comparisons)) return filling;
+  const auto as_named = std::make_shared<Table>(*table);
+  as_named->columns.resize(named_columns);
+  filling.as_named = as_named;
+  return filling;
 }
 
 template <class Work>

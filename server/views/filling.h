@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "adapters/source.h"
 #include "core/spill.h"
 #include "optimizer/views/definition.h"
@@ -22,6 +24,7 @@ struct Filling {
   TablePtr as_named;
   /// Those that its tables are of. It is of no use once a reload has replaced one.
   std::vector<std::shared_ptr<Source>> sources;
+  std::set<std::string> names;            // Of the views and the tables that were looked up, in lower case.
   Cancellation::Clock::time_point began;  // None of its rows is older.
 };
 

@@ -36,7 +36,7 @@ std::vector<AggregateCall> calls_to_store(Builder& b, const Aggregate& group) {
 }
 
 /// Its outputs are the dimensions, then the calls, then the tests of the joins.
-Query finest_query(const RefreshSession& session, Builder& b, Catalog& catalog) {
+Query finest_query(RefreshSession& session, Builder& b, Catalog& catalog) {
   const MaterializedConfig::Lattice& lattice = *session.config().lattice;
   const Query given = session.bind(b, catalog, session.config().query);
   Metadata metadata(b.columns());
@@ -177,7 +177,7 @@ class TileMaker {
   const std::vector<std::optional<size_t>> places_;
 };
 
-QueryMaker finest_maker(const RefreshSession& session) {
+QueryMaker finest_maker(RefreshSession& session) {
   return [&session](Builder& b, Catalog& catalog) {
     Query query = finest_query(session, b, catalog);
     declared_grains(*session.config().lattice, query);  // A slip shows before the sources are read.

@@ -68,7 +68,12 @@ void MaterializedView::refresh(const std::shared_ptr<Engine>& engine, const Canc
   if (config_.table.empty()) write_log(LogLevel::info, "refreshed", {{"view", config_.name}, {"seconds", seconds}});
 }
 
-void MaterializedView::drop_rows(Engine& engine) { swap_in(engine, nullptr); }
+void MaterializedView::drop_rows(Engine& engine, const Cancellation& cancellation) {
+  std::unique_lock lock(mutex_);
+  cancellation.wait(has_ended_, lock, [&] { return !state_.is_refreshing; });
+  lock.unlock();
+  swap_in(engine, nullptr);
+}
 
 void MaterializedView::swap_in(Engine& engine, std::shared_ptr<const Filling> filling) {
   {

@@ -26,7 +26,8 @@ class MaterializedView {
 
   /// Waits for one that is under way, and then begins its own. If it throws, the old rows stay.
   void refresh(const std::shared_ptr<Engine>& engine, const Cancellation& cancellation);
-  void drop_rows(Engine& engine);
+  /// It too waits for one that is under way.
+  void drop_rows(Engine& engine, const Cancellation& cancellation);
   /// When it next wants a refresh.
   Clock::time_point due(std::span<const std::shared_ptr<Source>> sources) const;
 

@@ -127,6 +127,11 @@ Filling find_outside_table(RefreshSession& session) {
   const TimestampTz now = current_instant();
   const std::optional<TimestampTz> filled = when_filled(session);
   if (!filled) return {};
+  if (ticks(*filled) > ticks(current_instant()) + micros_per_minute) {
+    throw SqlError(sqlstate::data_exception, "filled_at gives {}, which is in the future",
+                   Value::of(*filled).to_string())
+        .with_hint("A time with no zone is read in the view's time_zone, which is UTC by default.");
+  }
   const auto table = std::make_shared<const Table>(*session.find_table(name_of_table(config.table)));
   const std::string offered =
       config.query.empty() ? session.setup().source(table->source).materialized_query(table, session.cancellation())
@@ -149,8 +154,7 @@ Filling find_outside_table(RefreshSession& session) {
       throw SqlError(sqlstate::duplicate_column, R"(its query has two columns named "{}")", query.names[i]);
     places[i] = place_of(*table, query.names[i], builder->columns()[query.outputs[i]].type);
   }
-  const bool is_zone_known = offered.empty() || !config.time_zone.empty();
-  Filling filling = session.finish({{{config.name, "", {builder, query, is_zone_known}, table, std::move(places)}}});
+  Filling filling = session.finish({{{config.name, "", {builder, query}, table, std::move(places)}}});
   constexpr int64_t a_century = 36'500 * micros_per_day;
   filling.began -=
       std::chrono::microseconds(ticks(now) - std::clamp(ticks(*filled), ticks(now) - a_century, ticks(now)));

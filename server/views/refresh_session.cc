@@ -5,18 +5,23 @@
 #include "conventions/enumerable/row_buffer.h"
 #include "conventions/remote/native_text.h"
 #include "core/polling.h"
+#include "core/types/text.h"
 #include "server/catalog/system_tables.h"
 #include "server/engine/query_run.h"
 
 namespace tufa {
 namespace {
 
-/// Gives the same table whenever it is asked for one, though its source's catalog may be read again meanwhile.
+/// Gives the same table whenever it is asked for one, though its source's catalog may be read again meanwhile. It notes
+/// the names.
 class SteadyCatalog final : public Catalog {
  public:
-  explicit SteadyCatalog(Catalog& catalog) : catalog_(catalog) {}
+  SteadyCatalog(Catalog& catalog, std::set<std::string>& names) : catalog_(catalog), names_(names) {}
 
-  const View* find_view(const TableName& name) override { return catalog_.find_view(name); }
+  const View* find_view(const TableName& name) override {
+    names_.insert(to_lower(name.table.text));
+    return catalog_.find_view(name);
+  }
   TablePtr find_table(const TableName& name) override {
     const TablePtr table = catalog_.find_table(name);
     if (table->convention == &system_convention())
@@ -28,6 +33,7 @@ class SteadyCatalog final : public Catalog {
 
  private:
   Catalog& catalog_;
+  std::set<std::string>& names_;
   std::vector<TablePtr> seen_;
 };
 
@@ -107,13 +113,13 @@ RefreshSession::Defined RefreshSession::define(const QueryMaker& make, Catalog& 
 
 RefreshSession::Defined RefreshSession::define(const QueryMaker& make) {
   TableFinder finder(view_, cancellation_);
-  SteadyCatalog catalog(finder);
+  SteadyCatalog catalog(finder, names_);
   return define(make, catalog);
 }
 
 TablePtr RefreshSession::find_table(const TableName& name) {
   TableFinder finder(view_, cancellation_);
-  const TablePtr table = SteadyCatalog(finder).find_table(name);
+  const TablePtr table = SteadyCatalog(finder, names_).find_table(name);
   try {
     setup().source(table->source).check_versions({table}, cancellation_);
     return table;
@@ -139,12 +145,20 @@ std::pair<RefreshSession::Defined, std::shared_ptr<const BatchStore>> RefreshSes
     const QueryMaker& make, bool may_spill) {
   std::optional<Defined> defined;
   auto make_twice = [&](Builder& b, Catalog& tables) {
-    SteadyCatalog catalog(tables);
+    SteadyCatalog catalog(tables, names_);
     defined = define(make, catalog);
     return make(b, catalog);
   };
-  std::shared_ptr<const BatchStore> rows = hold(make_twice, may_spill);
-  return {std::move(*defined), std::move(rows)};
+  try {
+    std::shared_ptr<const BatchStore> rows = hold(make_twice, may_spill);
+    return {std::move(*defined), std::move(rows)};
+  } catch (const SqlError& error) {
+    // It may be of a row that an inner join would have dropped.
+    if (error.state.error_class() != sqlstate::data_exception.error_class() || !std::exchange(has_loosened_, false))
+      throw;
+    may_loosen_ = false;
+    return define_and_hold(make, may_spill);
+  }
 }
 
 std::shared_ptr<Table> RefreshSession::table_for(std::string name, const Columns& columns, const Query& query,
@@ -180,13 +194,15 @@ Query RefreshSession::bind_own_query(Builder& b, Catalog& catalog) const {
   return bind(b, catalog, fmt::format("TABLE {}.{}", enquote(setup().views_schema(), '"'), enquote(config_.name, '"')));
 }
 
-Query RefreshSession::loosened(Builder& b, const Query& query,
-                               const std::function<bool(const Reference&)>& wanted) const {
-  return with_tests_of_sources(b, with_optional_joins(b, query, wanted));
+Query RefreshSession::loosened(Builder& b, const Query& query, const std::function<bool(const Reference&)>& wanted) {
+  const Query loose = may_loosen_ ? with_optional_joins(b, query, wanted) : query;
+  has_loosened_ = loose.rel != query.rel;
+  return with_tests_of_sources(b, loose);
 }
 
 Filling RefreshSession::finish(Filling filling) const {
   filling.began = began_;
+  filling.names = names_;
   for (const Materialization& part : filling.parts) {
     for (const std::shared_ptr<Source>& source : setup().sources()) {
       auto is_its = [&](const Scan& scan) { return scan.table->source == source->name(); };

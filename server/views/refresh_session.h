@@ -36,9 +36,10 @@ class RefreshSession {
   Query bind(Builder& b, Catalog& catalog, const std::string& sql) const;
   /// That of the config, which has to have one.
   Query bind_own_query(Builder& b, Catalog& catalog) const;
-  Query loosened(Builder& b, const Query& query, const std::function<bool(const Reference&)>& wanted) const;
+  /// See `with_optional_joins`.
+  Query loosened(Builder& b, const Query& query, const std::function<bool(const Reference&)>& wanted);
 
-  /// With its time and its sources.
+  /// With its time, its sources and its names.
   Filling finish(Filling filling) const;
 
  private:
@@ -51,6 +52,9 @@ class RefreshSession {
   const std::string title_;
   Session session_;
   const SessionView view_;
+  std::set<std::string> names_;
+  bool may_loosen_ = true;
+  bool has_loosened_ = false;
 };
 
 /// For each of the last columns of the rows, which say whether a join has found a row: its position, or nothing if it

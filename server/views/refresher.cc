@@ -16,11 +16,15 @@ void Refresher::look_again() {
   const std::scoped_lock lock(mutex_);
   ++changes_;
   changed_.notify_all();
-  while (lanes_.size() < std::min(refreshes_at_once, engine_->setup()->materialized_views().size()))
+  const std::shared_ptr<Setup> setup = engine_->setup();
+  for (const auto& [view, cancellation] : running_) {
+    if (!contains(setup->materialized_views(), view)) cancellation.cancel();
+  }
+  while (lanes_.size() < std::min(refreshes_at_once, setup->materialized_views().size()))
     lanes_.emplace_back([this] { work(); });
 }
 
-std::shared_ptr<MaterializedView> Refresher::await_next() {
+std::pair<std::shared_ptr<MaterializedView>, Cancellation> Refresher::await_next() {
   std::unique_lock lock(mutex_);
   while (true) {
     stop_.check();
@@ -28,12 +32,9 @@ std::shared_ptr<MaterializedView> Refresher::await_next() {
     auto earliest = Cancellation::Clock::now() + 1s;  // A refresh on request may fail, and then wants another.
     for (const std::shared_ptr<Setup> setup = engine_->setup(); const auto& view : setup->materialized_views()) {
       const auto due = view->due(setup->sources());
-      if (due < earliest && !taken_.contains(view.get())) std::tie(next, earliest) = std::pair(view, due);
+      if (due < earliest && !running_.contains(view)) std::tie(next, earliest) = std::pair(view, due);
     }
-    if (next != nullptr && earliest <= Cancellation::Clock::now()) {
-      taken_.insert(next.get());
-      return next;
-    }
+    if (next != nullptr && earliest <= Cancellation::Clock::now()) return *running_.try_emplace(next).first;
     stop_.wait(
         changed_, lock, [&, seen = changes_] { return changes_ != seen; }, earliest);
   }
@@ -41,9 +42,8 @@ std::shared_ptr<MaterializedView> Refresher::await_next() {
 
 void Refresher::work() try {
   while (true) {
-    const std::shared_ptr<MaterializedView> view = await_next();
-    // By then its rows would be too old to use. An admin may cancel it as any query, which must not stop the others.
-    const Cancellation own;
+    const auto [view, own] = await_next();
+    // After that, its rows would be too old to use.
     const Cancellation limit =
         stop_.with_timeout(std::max<std::chrono::milliseconds>(view->config().max_staleness, 1min));
     try {
@@ -53,7 +53,7 @@ void Refresher::work() try {
       stop_.check();  // It is in the log, and will be tried again.
     }
     const std::scoped_lock lock(mutex_);
-    taken_.erase(view.get());
+    running_.erase(view);
   }
 } catch (const SqlError&) {
   return;  // The refresher is being destroyed.

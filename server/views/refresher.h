@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <thread>
 
 #include "server/engine/engine.h"
@@ -16,19 +16,19 @@ class Refresher {
   /// Cancels the refreshes that are under way.
   ~Refresher() { stop_.cancel(); }
 
-  /// Call it when the engine has a new setup.
+  /// Call it when the engine has a new setup. It cancels the refreshes of views that are not in that.
   void look_again();
 
  private:
   void work();
-  std::shared_ptr<MaterializedView> await_next();
+  std::pair<std::shared_ptr<MaterializedView>, Cancellation> await_next();
 
   const std::shared_ptr<Engine> engine_;
   const Cancellation stop_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   uint64_t changes_ = 0;
-  std::set<const MaterializedView*> taken_;
+  std::map<std::shared_ptr<MaterializedView>, Cancellation> running_;
   std::vector<std::jthread> lanes_;  // Last, since they use the rest.
 };
 

@@ -11,8 +11,6 @@ struct ViewsOfPlan {
     std::shared_ptr<const Filling> filling;
     const Materialization* part;
     TablePtr table;
-
-    ViewUse described() const { return {part->name, filling->age()}; }
   };
 
   /// Whether a new plan would be offered the same.
