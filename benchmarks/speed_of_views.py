@@ -34,7 +34,8 @@ DASHBOARD = {
     "Revenue by month": f"SELECT {MONTH}, sum({NET}) FROM {ORDERED} GROUP BY 1 ORDER BY 1",
     "By region and year": f"SELECT r_name, {YEAR}, sum({NET}) FROM {STAR} GROUP BY 1, 2 ORDER BY 1, 2",
     "Top nations of 1997": f"SELECT n_name, sum({NET}) FROM {STAR} WHERE {IN_1997} GROUP BY 1 ORDER BY 2 DESC LIMIT 10",
-    "Segments, with a total": f"SELECT c_mktsegment, count(*), avg(l_discount) FROM {BOUGHT} GROUP BY ROLLUP (1) ORDER BY 1",
+    "Segments, with a total": f"""SELECT c_mktsegment, count(*), avg(l_discount) FROM {BOUGHT}
+        GROUP BY ROLLUP (1) ORDER BY 1""",
     "Returns by quarter": f"""SELECT date_trunc('quarter', o_orderdate),
         sum(CASE WHEN l_returnflag = 'R' THEN {NET} ELSE 0 END) / sum({NET}) FROM {ORDERED} GROUP BY 1 ORDER BY 1""",
     "Urgent lines by mode": f"""SELECT l_shipmode, count(*) FILTER (WHERE o_orderpriority = '1-URGENT'), count(*)
@@ -78,8 +79,10 @@ def dashboard(lab: Lab, _: argparse.Namespace) -> Finding:
         name: {"url": server.url, "catalog_ttl": "1h"} for name, server in (("my", lab.mysql), ("pg", lab.postgres))
     }
     with run_gateway(sources, lattices={"sales": LATTICE}) as gateway, connect(gateway.url) as client:
-        status = "SELECT age, cardinality(tiles), bytes, error FROM tufa.materialized_views WHERE state <> 'empty' OR error > ''"
-        age, tiles, size, error = wait_for("the lattice", lambda: client.execute(status.encode()).fetchone(), 900)
+        status = """SELECT age, cardinality(tiles), bytes, error FROM tufa.materialized_views
+                    WHERE state <> 'empty' OR error > ''"""
+        wait_for("the lattice", lambda: client.execute(status.encode()).fetchall(), 900)
+        ((age, tiles, size, error),) = client.execute(status.encode()).fetchall()
         if error:
             raise SystemExit(error)
         progress(f"The lattice took {age}")

@@ -83,12 +83,14 @@ def declared(views):
 
 
 @contextlib.contextmanager
-def viewing(federation, materialized=None, lattices=None, failing=(), **keys):
+def viewing(federation, materialized=None, lattices=None, failing=(), sources=None, **keys):
     """Another gateway in front of the federation's sources, once its views are filled."""
-    sources = {name: {"url": source.url} for name, source in federation.sources.items()}
+    sources = sources or {name: {"url": source.url} for name, source in federation.sources.items()}
     views = {"materialized_views": declared(materialized), "lattices": declared(lattices)}
-    with run_gateway(sources, **views, **keys) as gateway:
-        with contextlib.closing(Viewing(gateway, federation.sources, federation.oracle)) as viewed:
-            errors = viewed.await_views()
-            assert sorted(errors) == sorted(failing), errors
-            yield viewed
+    with (
+        run_gateway(sources, **views, **keys) as gateway,
+        contextlib.closing(Viewing(gateway, federation.sources, federation.oracle)) as viewed,
+    ):
+        errors = viewed.await_views()
+        assert sorted(errors) == sorted(failing), errors
+        yield viewed

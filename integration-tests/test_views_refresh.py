@@ -126,12 +126,10 @@ def test_the_view_and_its_age_are_told(federation, pg, api):
 def test_sources_are_sent_nothing_and_may_be_down(federation, pg):
     with Relay(pg.port) as relay:
         sources = {"pg": {"url": pg.url.replace(str(pg.port), str(relay.port))}}
-        with run_gateway(sources, materialized_views=star.declared(by_hand(COUNT))) as gateway:
-            with contextlib.closing(star.Viewing(gateway, {}, federation.oracle)) as viewed:
-                assert viewed.await_views() == {}
-                relay.go_deaf()
-                viewed.client.execute("SET statement_timeout = '10s'")
-                assert viewed.rows(COUNT) == [("3",)]
+        with star.viewing(federation, by_hand(COUNT), sources=sources) as viewed:
+            relay.go_deaf()
+            viewed.client.execute("SET statement_timeout = '10s'")
+            assert viewed.rows(COUNT) == [("3",)]
 
 
 def test_rows_count_against_the_memory_limit(federation, pg):
@@ -211,7 +209,8 @@ def test_refresh_can_be_cancelled_and_does_not_hold_up_a_stop(federation, stock)
 
 
 FILLED = "SELECT max(at) FROM loads"
-TOTALS = "SELECT c.segment, count(*) AS n, sum(s.price) AS total FROM sales s JOIN customers c ON c.id = s.customer_id GROUP BY 1"
+TOTALS = """SELECT c.segment, count(*) AS n, sum(s.price) AS total FROM sales s
+            JOIN customers c ON c.id = s.customer_id GROUP BY 1"""
 
 
 @pytest.fixture
@@ -248,7 +247,8 @@ def test_outside_table(federation, warehouse):
 def test_materialized_views_of_postgres(federation, pg):
     pg.run(
         "INSERT INTO ticks SELECT n % 9, chr(65 + n % 3) FROM generate_series(1, 20000) n",
-        "CREATE MATERIALIZED VIEW fit AS SELECT word, n, count(*) FROM ticks WHERE word IN ('A', 'B') AND n > 2 GROUP BY 1, 2",
+        """CREATE MATERIALIZED VIEW fit AS SELECT word, n, count(*) FROM ticks
+           WHERE word IN ('A', 'B') AND n > 2 GROUP BY 1, 2""",
         "CREATE MATERIALIZED VIEW sorted AS SELECT max(word) FROM ticks",
         "CREATE MATERIALIZED VIEW timed AS SELECT n FROM ticks WHERE n < extract(day FROM now())",
         "CREATE MATERIALIZED VIEW unfilled AS TABLE ticks WITH NO DATA",

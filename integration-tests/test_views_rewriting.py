@@ -7,10 +7,12 @@ from answers import ask, connect
 
 JOINED = "sales s JOIN customers c ON c.id = s.customer_id"
 BY_DAY = f"""SELECT s.day, c.segment, s.product_id, count(*) AS n, sum(s.price) AS total, sum(s.quantity) AS units,
-                    count(s.quantity) AS known, max(s.price) AS most, count(DISTINCT s.kind) AS kinds, sum(s.weight) AS w
+                    count(s.quantity) AS known, max(s.price) AS most, count(DISTINCT s.kind) AS kinds,
+                    sum(s.weight) AS w
              FROM {JOINED} GROUP BY 1, 2, 3"""
 RANKED = "SELECT id, kind, rank() OVER (PARTITION BY kind ORDER BY price) AS place FROM sales"
-TREE = """WITH RECURSIVE t(id) AS (SELECT id FROM regions UNION SELECT c.id::int FROM t JOIN customers c ON c.region_id = t.id)
+TREE = """WITH RECURSIVE t(id) AS (
+            SELECT id FROM regions UNION SELECT c.id::int FROM t JOIN customers c ON c.region_id = t.id)
           SELECT id FROM t"""
 TWICE = """WITH t AS (SELECT kind, sum(price) AS total FROM sales GROUP BY 1)
            SELECT a.kind, a.total - b.total AS gap FROM t a JOIN t b ON a.kind < b.kind"""
@@ -18,7 +20,8 @@ TWICE = """WITH t AS (SELECT kind, sum(price) AS total FROM sales GROUP BY 1)
 # For each view, the queries that it answers alone, and those that it must not be used for.
 CASES = {
     "ranges": (
-        f"SELECT s.id, s.customer_id, s.quantity, s.day, c.segment FROM {JOINED} WHERE s.quantity >= 2 AND s.customer_id < 20",
+        f"""SELECT s.id, s.customer_id, s.quantity, s.day, c.segment FROM {JOINED}
+            WHERE s.quantity >= 2 AND s.customer_id < 20""",
         [
             "SELECT c.id FROM customers c, sales s WHERE s.customer_id = c.id AND c.id <= 19 AND s.quantity > 1",
             f"SELECT s.id FROM {JOINED} WHERE s.quantity IN (2, 4) AND c.id BETWEEN 3 AND 9 AND c.segment LIKE 'A%'",
@@ -44,7 +47,8 @@ CASES = {
             f"SELECT sum(CASE WHEN c.segment = 'A' THEN s.price ELSE 0.5 END) FROM {JOINED}",
             f"SELECT c.segment, s.product_id, count(*) FROM {JOINED} GROUP BY CUBE (1, 2) HAVING sum(s.price) > 100",
             f"SELECT DISTINCT c.segment FROM {JOINED}",
-            f"SELECT count(DISTINCT s.kind) FROM {JOINED} WHERE s.day = '2024-01-05' AND c.segment = 'A' AND s.product_id = 2",
+            f"""SELECT count(DISTINCT s.kind) FROM {JOINED}
+                WHERE s.day = '2024-01-05' AND c.segment = 'A' AND s.product_id = 2""",
         ],
         [
             f"SELECT c.segment, count(DISTINCT s.kind) FROM {JOINED} GROUP BY 1",
@@ -74,7 +78,8 @@ CASES = {
         "SELECT date_trunc('month', day)::date AS month, count(*) FROM sales GROUP BY 1",
         [
             "SELECT date_trunc('quarter', day), count(*) FROM sales GROUP BY 1",
-            "SELECT extract(year FROM day), count(*) FROM sales WHERE day BETWEEN '2023-12-01' AND '2024-02-29' GROUP BY 1",
+            """SELECT extract(year FROM day), count(*) FROM sales
+               WHERE day BETWEEN '2023-12-01' AND '2024-02-29' GROUP BY 1""",
         ],
         [
             "SELECT count(*) FROM sales WHERE day BETWEEN '2023-12-01' AND '2024-02-28'",
@@ -100,10 +105,12 @@ CASES = {
         [
             "SELECT kind, count(*) FROM sales GROUP BY 1",
             f"SELECT c.segment, count(*) FROM {JOINED} GROUP BY 1",
-            "SELECT c.segment, count(c.region_id) FROM customers c RIGHT JOIN sales s ON s.customer_id = c.id GROUP BY 1",
+            """SELECT c.segment, count(c.region_id)
+               FROM customers c RIGHT JOIN sales s ON s.customer_id = c.id GROUP BY 1""",
         ],
         [
-            "SELECT count(*) FROM sales s LEFT JOIN customers c ON c.id = s.customer_id AND c.segment = 'A' WHERE c.id > 0 OR s.id > 9",
+            """SELECT count(*) FROM sales s
+               LEFT JOIN customers c ON c.id = s.customer_id AND c.segment = 'A' WHERE c.id > 0 OR s.id > 9""",
             "SELECT count(*) FROM customers",
         ],
     ),
@@ -113,7 +120,8 @@ CASES = {
         ["SELECT count(*) FROM sales", "SELECT count(*) FROM sales s JOIN notes n ON n.customer_id = s.customer_id"],
     ),
     "a foreign key": (
-        "SELECT s.kind, p.category, count(DISTINCT s.day) AS days, count(*) FROM products p JOIN sales s ON p.id = s.product_id GROUP BY 1, 2",
+        """SELECT s.kind, p.category, count(DISTINCT s.day) AS days, count(*) FROM products p
+           JOIN sales s ON p.id = s.product_id GROUP BY 1, 2""",
         [
             "SELECT kind, count(*) FROM sales GROUP BY 1",
             "SELECT count(*) FROM sales s JOIN products p ON p.id = s.product_id",
@@ -142,7 +150,8 @@ CASES = {
     "a table twice": (
         "SELECT a.id, b.segment FROM customers a JOIN customers b ON a.region_id = b.id WHERE a.segment = 'A'",
         [
-            "SELECT y.id, y.segment, x.segment FROM customers x, customers y WHERE x.id = y.region_id AND y.segment = 'A'"
+            """SELECT y.id, y.segment, x.segment FROM customers x, customers y
+               WHERE x.id = y.region_id AND y.segment = 'A'"""
         ],
         ["SELECT x.id FROM customers x, customers y WHERE x.id = y.id AND x.segment = 'A'"],
     ),
@@ -189,9 +198,11 @@ CASES = {
         ["SELECT c.id, n.tag FROM customers c LEFT JOIN notes n ON n.customer_id = c.id"],
     ),
     "a padded expression": (
-        "SELECT r.id, c.code FROM regions r LEFT JOIN (SELECT region_id, coalesce(segment, '-') AS code FROM customers) c ON c.region_id = r.id",
+        """SELECT r.id, c.code FROM regions r
+           LEFT JOIN (SELECT region_id, coalesce(segment, '-') AS code FROM customers) c ON c.region_id = r.id""",
         [
-            "SELECT c.code FROM regions r LEFT JOIN (SELECT region_id, coalesce(segment, '-') AS code FROM customers) c ON c.region_id = r.id"
+            """SELECT c.code FROM regions r LEFT JOIN (SELECT region_id, coalesce(segment, '-') AS code
+               FROM customers) c ON c.region_id = r.id"""
         ],
         ["SELECT coalesce(c.segment, '-') FROM regions r LEFT JOIN customers c ON c.region_id = r.id"],
     ),
@@ -203,7 +214,8 @@ CASES = {
     "a recursion": (TREE, [TREE + " WHERE id > 3"], [TREE.replace("FROM regions", "FROM regions WHERE id > 5")]),
     "a with query": (TWICE, [TWICE], [TWICE.replace("sum(", "max(")]),
     "a set and a subquery": (
-        "SELECT id, generate_series(1, id) AS n FROM regions WHERE id NOT IN (SELECT quantity FROM sales WHERE quantity < 3)",
+        """SELECT id, generate_series(1, id) AS n FROM regions WHERE id NOT IN (SELECT quantity
+           FROM sales WHERE quantity < 3)""",
         ["SELECT generate_series(1, id) FROM regions WHERE id NOT IN (SELECT quantity FROM sales WHERE quantity < 3)"],
         ["SELECT generate_series(1, id) FROM regions WHERE id NOT IN (SELECT quantity FROM sales WHERE quantity < 2)"],
     ),
@@ -230,7 +242,8 @@ def test_what_a_view_answers(federation, case):
 
 
 def test_other_tables_are_joined_with_the_view(federation):
-    sql = f"SELECT p.category, sum(s.price), avg(length(p.name)) FROM {JOINED} JOIN products p ON p.id = s.product_id GROUP BY 1"
+    sql = f"""SELECT p.category, sum(s.price), avg(length(p.name)) FROM {JOINED}
+              JOIN products p ON p.id = s.product_id GROUP BY 1"""
     with star.viewing(federation, {"v": BY_DAY}) as viewed:
         assert viewed.check_views(sql) == ["v"]
         assert ["products" in each and "sales" not in each for each in viewed.sent(sql)] == [True]
@@ -325,12 +338,8 @@ def test_printed_values_go_by_the_session(federation):
 
 def test_case_blind_filters_are_not_taken_for_exact_ones(federation):
     sources = {"my": {"url": federation.sources["my"].url, "text_comparison": "native"}}
-    views = star.declared(
-        {"all": "SELECT id, kind FROM sales", "web": "SELECT id, price FROM sales WHERE kind = 'web'"}
-    )
-    with star.run_gateway(sources, materialized_views=views) as gateway:
-        viewed = star.Viewing(gateway, federation.sources, federation.oracle)
-        assert viewed.await_views() == {}
+    views = {"all": "SELECT id, kind FROM sales", "web": "SELECT id, price FROM sales WHERE kind = 'web'"}
+    with star.viewing(federation, views, sources=sources) as viewed:
         for sql, used in [
             ("SELECT id FROM sales WHERE kind = 'web'", ["web"]),
             ("SELECT id FROM sales WHERE kind = 'WEB'", []),
@@ -338,4 +347,3 @@ def test_case_blind_filters_are_not_taken_for_exact_ones(federation):
             assert (ask(viewed.client, sql), viewed.views_for(sql)) == (ask(viewed.unviewed, sql), used)
         sql = "SELECT count(*) FROM \"all\" WHERE kind = 'WEB'"
         assert ask(viewed.client, sql) == ask(viewed.unviewed, sql)
-        viewed.close()

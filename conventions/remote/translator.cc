@@ -90,10 +90,6 @@ bool Translator::needs_digits(Type type) const {
   return type.id == TypeId::numeric && dialect().has_fixed_decimals() && is_for_execution();
 }
 
-std::optional<Digits> Translator::digits_of(Expr expr) const {
-  return dialect().has_fixed_decimals() ? digits_.of(expr) : std::nullopt;
-}
-
 // A source folds constants before it looks at a row.
 bool Translator::may_send(Expr expr) const {
   if (!is_for_execution()) return true;
@@ -133,8 +129,12 @@ bool Translator::can_group(const ColumnSet& keys) const {
 }
 
 Call Translator::call_of(Expr expr, std::span<const Operand> args) const {
-  const bool can_raise = raises_itself(expr) && is_for_execution();
-  return {args, expr.type(), can_raise, target_.is_in_utc, digits_of(expr), is_in_aggregate_};
+  return {args,
+          expr.type(),
+          raises_itself(expr) && is_for_execution(),
+          target_.is_in_utc,
+          digits_.of(expr),
+          is_in_aggregate_};
 }
 
 std::optional<Operand> Translator::operand(Expr expr) const {
@@ -142,7 +142,7 @@ std::optional<Operand> Translator::operand(Expr expr) const {
   Operand result{.type = expr.type(),
                  .constant = expr.as_constant(),
                  .is_only_printed = !is_for_execution(),
-                 .digits = digits_of(expr)};
+                 .digits = digits_.of(expr)};
   if (needs_digits(expr.type()) && !result.digits && !expr.is_null()) return std::nullopt;
   std::optional<std::string> sql;
   if (result.constant != nullptr) {

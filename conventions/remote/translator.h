@@ -94,7 +94,6 @@ class Translator {
   std::optional<std::string> frame_of(const Window& window, const Frame& frame) const;
   bool may_send(Expr expr) const;
   bool needs_digits(Type type) const;
-  std::optional<Digits> digits_of(Expr expr) const;
   std::optional<Operand> aggregated(Expr expr) const;
 
   Target target_;
