@@ -5,8 +5,8 @@ tufa_library(conventions
     enumerable/aggregates.cc enumerable/converter.cc enumerable/dense_keys.cc enumerable/enumerable.cc
     enumerable/evaluator.cc enumerable/execution.cc enumerable/expansions.cc enumerable/filter.cc
     enumerable/hash_grouping.cc enumerable/hash_join_stream.cc enumerable/hash_parts.cc enumerable/held_rows.cc
-    enumerable/join_streams.cc
-    enumerable/joins.cc enumerable/key_filters.cc enumerable/key_table.cc enumerable/limit.cc enumerable/merged_rows.cc
+    enumerable/join_streams.cc enumerable/joins.cc enumerable/key_filters.cc enumerable/key_table.cc
+    enumerable/limit.cc enumerable/merged_rows.cc
     enumerable/parallel_grouping.cc enumerable/prefix_sort.cc enumerable/project.cc enumerable/row_buffer.cc
     enumerable/row_order.cc enumerable/running_calls.cc enumerable/shared_rows.cc enumerable/shipped_keys.cc
     enumerable/sorter.cc enumerable/sorts.cc enumerable/spool.cc enumerable/subquery_runner.cc enumerable/unions.cc

@@ -415,7 +415,7 @@ EVENT_COLUMNS = (
     [
         ("events.json", json.dumps(EVENTS, indent=2)),
         ("events.JSONL", "\n\n".join(map(json.dumps, EVENTS))),
-        ("events.ndjson.gz", gzip.compress("".join(map(json.dumps, EVENTS)).encode("utf-16"))),
+        ("events.ndjson.gz", gzip.compress("".join(map(json.dumps, EVENTS)).encode("utf-16"), mtime=0)),
     ],
 )
 def test_nested_json_is_jsonb_and_arrays(files, name, content):
@@ -462,8 +462,8 @@ def test_late_key_is_never_dropped(desk):
         ("t.csv", "a,b\n1,x\0y\n", 'line 2: column "b": "x\\x00y" holds a NUL'),
         ("t.csv", b"PK\x03\x04\x14\x00\x06\x00\n", "the header is not text"),
         ("t.csv", "a,b\n1,x\n".encode("utf-16") + b"2\0,\0\0\xd8\n\0", 'line 3: column "b"'),
-        ("t.csv.gz", gzip.compress(b"a\n" + b"1\n" * 9999)[:-9], "its gzip data is damaged"),
-        ("t.csv.gz", gzip.compress(b"a\n1\n")[:-8] + bytes(8), "its gzip data is damaged"),
+        ("t.csv.gz", gzip.compress(b"a\n" + b"1\n" * 9999, mtime=0)[:-9], "its gzip data is damaged"),
+        ("t.csv.gz", gzip.compress(b"a\n1\n", mtime=0)[:-8] + bytes(8), "its gzip data is damaged"),
         ("t.json", '[{"a": 1},\n{"a": 2}', "a bracket is not closed"),
         ("t.json", '[{"a": 1}]\n[{"a": 2}]', "line 2: it is not JSON"),
         ("t.jsonl", '{"a": 1}\n{"a": "cut\n{"a": 3}\n', "line 2: it is not JSON: a string is not closed"),

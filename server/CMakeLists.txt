@@ -14,9 +14,8 @@ tufa_library(engine
     catalog/session_functions.cc catalog/session_rows.cc catalog/standard_rows.cc catalog/system_catalog.cc
     catalog/system_reader.cc catalog/system_tables.cc catalog/type_measures.cc
     engine/backends.cc engine/clusters.cc engine/config.cc engine/config_changes.cc engine/config_materialized.cc
-    engine/config_server.cc
-    engine/config_users.cc engine/engine.cc engine/plan_cache.cc engine/plan_reuse.cc engine/planned_query.cc
-    engine/portal.cc engine/query_run.cc
+    engine/config_server.cc engine/config_users.cc engine/engine.cc engine/plan_cache.cc engine/plan_reuse.cc
+    engine/planned_query.cc engine/portal.cc engine/query_run.cc
     engine/result.cc engine/session.cc engine/session_portals.cc engine/session_settings.cc
     engine/setting_definitions.cc engine/settings.cc engine/setup.cc engine/table_finder.cc engine/temporary_views.cc
     engine/transaction.cc engine/translate.cc

@@ -52,7 +52,7 @@ Rel without_unused_work(Builder& b, Rel rel, const ColumnSet& wanted) {
 }  // namespace
 
 Block Block::of(Builder& b, Metadata& metadata, Rel rel) {
-  const Block whole{{{rel}}};
+  Block whole{{{rel}}};
   if (std::ranges::any_of(rel.op().exprs(), &Expr::is_volatile)) return whole;
   if (const auto* join = rel.as<Join>()) return of_join(b, metadata, *join).value_or(whole);
   if (!rel.is<Filter>() && !rel.is<Project>()) return whole;

@@ -64,10 +64,10 @@ void read_materialized_view(const Entry& table, Config& config) {
 void read_lattice(const Entry& table, Config& config) {
   constexpr size_t most_dimensions = 31;
   MaterializedConfig view = read_common_keys(table, config, {"star", "dimensions", "measures", "tiles", "size"});
-  MaterializedConfig::Lattice& lattice = view.lattice.emplace();
+  MaterializedConfig::Lattice& lattice = view.lattice.emplace(MaterializedConfig::Lattice());
   // Each part is parsed by itself first, so that an error names its key. A comment ends with its line.
   auto expressions_in = [](const Entry& entry) {
-    const std::vector<std::string> texts = texts_in(entry);
+    std::vector<std::string> texts = texts_in(entry);
     for (const std::string& text : texts) read_select(entry, fmt::format("SELECT {}\n, 1", text));
     return texts;
   };

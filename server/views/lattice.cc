@@ -127,9 +127,9 @@ class TileMaker {
     const auto rows = session_.hold([&](Builder& b, Catalog& /*catalog*/) { return query_for(b, outputs); }, false);
     Builder b;
     const Query query = query_for(b, outputs);
-    std::vector<std::optional<size_t>> places;
-    for (size_t taken = 0; const size_t output : outputs)
-      places.push_back(places_[output] ? std::optional(taken++) : std::nullopt);
+    size_t taken = 0;
+    auto places =
+        map_to_vector(outputs, [&](size_t output) { return places_[output] ? std::optional(taken++) : std::nullopt; });
     return {{fmt::format("{}({})", lattice, join(std::span(query.names).first(std::popcount(grain)), ", ")), lattice,
              definition_.coarsened(outputs),
              session_.table_for(fmt::format("{}_{}", lattice, number), b.columns(), query, rows), std::move(places)},

@@ -119,7 +119,7 @@ RefreshSession::Defined RefreshSession::define(const QueryMaker& make) {
 
 TablePtr RefreshSession::find_table(const TableName& name) {
   TableFinder finder(view_, cancellation_);
-  const TablePtr table = SteadyCatalog(finder, names_).find_table(name);
+  TablePtr table = SteadyCatalog(finder, names_).find_table(name);
   try {
     setup().source(table->source).check_versions({table}, cancellation_);
     return table;
