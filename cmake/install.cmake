@@ -11,8 +11,8 @@ if(TUFA_SPARK)
 endif()
 install(DIRECTORY core optimizer sql conventions adapters DESTINATION include/tufa
   FILES_MATCHING PATTERN "*.h" PATTERN plans EXCLUDE)
-install(DIRECTORY server/access server/catalog server/engine server/monitor DESTINATION include/tufa/server
-  FILES_MATCHING PATTERN "*.h")
+install(DIRECTORY server/access server/catalog server/engine server/monitor server/views
+  DESTINATION include/tufa/server FILES_MATCHING PATTERN "*.h")
 install(EXPORT Tufa NAMESPACE tufa:: FILE TufaTargets.cmake DESTINATION ${package_folder})
 configure_file(cmake/TufaConfig.cmake.in TufaConfig.cmake @ONLY)
 install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/TufaConfig.cmake ${PROJECT_BINARY_DIR}/TufaConfigVersion.cmake

@@ -49,7 +49,8 @@ void pg_settings(SystemCatalog& catalog, RowSink& out) {
   for (const Settings::Shown& shown : catalog.session().settings->show_all()) {
     const bool is_duration = shown.type == "duration";
     auto plain = [&](const std::string& value) {
-      return is_duration ? std::to_string(parse_duration(value, "ms").value().count()) : value;
+      const auto duration = is_duration ? parse_duration(value, "ms") : std::nullopt;
+      return duration ? std::to_string(duration->count()) : value;
     };
     const std::string initial = catalog.session().session.initial_settings().show(shown.name).value;
     out.add({{"name", shown.name},
