@@ -28,3 +28,8 @@ if(TUFA_SPARK)
 endif()
 
 tufa_test(plan SOURCES plan_test.cc translations_test.cc LIBRARIES tufa::adapters tufa::sql absl::strings)
+
+if(TUFA_SANITIZER STREQUAL "thread")
+  # Asio has fences.
+  set_source_files_properties(cassandra/line.cc PROPERTIES COMPILE_OPTIONS -Wno-tsan)
+endif()

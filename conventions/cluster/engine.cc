@@ -77,8 +77,8 @@ class EngineRules {
 
   // Tufa divides, since a quotient has no one scale.
   std::optional<Rel> divide_after(Match& match, const Aggregate& group) const {
-    const std::optional<Rel> split =
-        is_wanted_for(match, match.b.make(group)) ? with_averages_split(match.b, group) : std::nullopt;
+    if (!is_wanted_for(match, match.b.make(group))) return std::nullopt;
+    const std::optional<Rel> split = with_averages_split(match.b, group);
     if (!split || cluster_.obstacle_to(match.b, split->inputs()[0])) return std::nullopt;
     return implement_as_it_is(match, *split->as<Project>());
   }
