@@ -11,28 +11,21 @@ namespace {
 /// The filters, joins and grouping that make a question's rows of a view's.
 class Compensation {
  public:
-  explicit Compensation(const Cover& cover)
-      : asker_(cover.asker),
-        b_(cover.asker.b),
-        view_(cover.view),
-        stored_(cover.stored),
-        of_view_(cover.of_view),
-        pairing_(cover.pairing),
-        partners_(cover.partners) {}
+  explicit Compensation(const Cover& cover) : cover_(cover), b_(cover.asker.b) {}
 
   std::optional<Answer> answer(const Question& question) const {
     const Block& block = question.block;
-    Conjuncts known = *pairing_.translated(of_view_.where);
-    Block rest{{{stored_}}};
+    Conjuncts known = *cover_.pairing.translated(cover_.of_view.where);
+    Block rest{{{cover_.stored}}};
     ColumnSet others;
     double rows_still_read = 0;
     for (size_t i = 0; i < block.inputs.size(); ++i) {
-      const size_t own = std::ranges::find(partners_, i) - partners_.begin();
-      if (own == partners_.size()) {
+      const size_t own = std::ranges::find(cover_.partners, i) - cover_.partners.begin();
+      if (own == cover_.partners.size()) {
         others |= rest.inputs.emplace_back(block.inputs[i]).rel.columns();
-        rows_still_read += 1 + asker_.metadata.table_rows(block.inputs[i].rel);
-      } else if (of_view_.inputs[own].kind != block.inputs[i].kind) {
-        const Conjuncts on = *pairing_.translated(of_view_.inputs[own].on);
+        rows_still_read += 1 + cover_.asker.metadata.table_rows(block.inputs[i].rel);
+      } else if (cover_.of_view.inputs[own].kind != block.inputs[i].kind) {
+        const Conjuncts on = *cover_.pairing.translated(cover_.of_view.inputs[own].on);
         const std::optional<Expr> test = test_for_a_match(question, block.inputs[i].rel, on);
         if (!test) return std::nullopt;
         known = known.followed_by(on);
@@ -50,19 +43,19 @@ class Compensation {
 
  private:
   Expr stored_output(size_t output) const {
-    const std::optional<size_t> place = view_.places[output];
+    const std::optional<size_t> place = cover_.view.places[output];
     if (!place) return b_.boolean(true);
-    const Expr column = b_.column(stored_.as<Scan>()->outputs[*place]);
-    const Type type = view_.definition.outputs()[output].type();
+    const Expr column = b_.column(cover_.stored.as<Scan>()->outputs[*place]);
+    const Type type = cover_.view.definition.outputs()[output].type();
     const bool are_texts = text_types.contains(type.id) && text_types.contains(column.type().id);
     return are_texts ? column : b_.cast(column, type);
   }
 
   /// Nothing for the result of a call.
   std::optional<Expr> meaning_of(const Question& question, size_t output) const {
-    const std::optional<Expr> own =
-        question.grouping ? view_.definition.grouping()->outputs[output] : view_.definition.outputs()[output];
-    return own ? pairing_.translated(*own) : std::nullopt;
+    const std::optional<Expr> own = question.grouping ? cover_.view.definition.grouping()->outputs[output]
+                                                      : cover_.view.definition.outputs()[output];
+    return own ? cover_.pairing.translated(*own) : std::nullopt;
   }
 
   /// For an input that the view pads and the question does not. No equal column will do here, since that is not padded.
@@ -71,7 +64,7 @@ class Compensation {
         input.columns() & (rejects_nulls_in(b_.conjunction(on.followed_by(question.block.where))) |
                            question.block.never_null(b_.columns()));
     auto tells = [&](Expr value) { return value.as_column() && telling.contains(value.columns()); };
-    for (size_t output = view_.places.size(); output-- > 0;) {
+    for (size_t output = cover_.view.places.size(); output-- > 0;) {
       const std::optional<Expr> meaning = meaning_of(question, output);
       if (meaning && tells(*meaning)) return b_.call(function_name::is_not_null, {stored_output(output)});
       if (meaning && meaning->is_call_to(function_name::is_not_null) && tells((*meaning)[0]))
@@ -89,7 +82,7 @@ class Compensation {
       if (text_types.contains(type.id) || (type == condition[1].type() && equal_means_identical(type)))
         values.add(condition[0], condition[1]);
     }
-    for (size_t output = 0; output < view_.places.size(); ++output) {
+    for (size_t output = 0; output < cover_.view.places.size(); ++output) {
       const std::optional<Expr> meaning = meaning_of(question, output);
       if (!meaning) continue;
       question.grouping ? values.add_key(*meaning, stored_output(output)) : values.add(*meaning, stored_output(output));
@@ -123,12 +116,13 @@ class Compensation {
   }
 
   RollUp stored_calls(const Facts& facts, const StoredValues& values) const {
-    const ViewDefinition::Grouping& grouping = *view_.definition.grouping();
+    const ViewDefinition::Grouping& grouping = *cover_.view.definition.grouping();
     RollUp roll_up(b_, facts, values, !grouping.keys.empty());
     for (size_t output = 0; const std::optional<Expr>& meaning : grouping.outputs) {
       const auto call =
           std::ranges::find(grouping.calls, meaning ? meaning->as_column() : std::nullopt, &AggregateCall::column);
-      const std::optional<AggregateCall> own = call != grouping.calls.end() ? pairing_.translated(*call) : std::nullopt;
+      const std::optional<AggregateCall> own =
+          call != grouping.calls.end() ? cover_.pairing.translated(*call) : std::nullopt;
       if (own) roll_up.add(*own, stored_output(output));
       ++output;
     }
@@ -139,11 +133,11 @@ class Compensation {
   bool has_one_row_a_group(const Question& question, const std::vector<Expr>& keys) const {
     const Facts facts(b_, question.block.where, question.block.never_null(b_.columns()));
     const std::vector<Expr> spelt = map_to_vector(keys, [&](Expr key) { return facts.canonical(key); });
-    const ViewDefinition::Grouping& grouping = *view_.definition.grouping();
+    const ViewDefinition::Grouping& grouping = *cover_.view.definition.grouping();
     return std::ranges::all_of(grouping.keys, [&](Expr key) {
       const size_t output = std::ranges::find(grouping.outputs, key) - grouping.outputs.begin();
-      if (output < view_.places.size() && !view_.places[output]) return true;
-      const std::optional<Expr> own = pairing_.translated(key);
+      if (output < cover_.view.places.size() && !cover_.view.places[output]) return true;
+      const std::optional<Expr> own = cover_.pairing.translated(key);
       return own && (contains(spelt, facts.canonical(*own)) || facts.fixes(*own));
     });
   }
@@ -151,7 +145,7 @@ class Compensation {
   std::optional<Answer> groups(const Question& question, const Facts& facts, const StoredValues& values,
                                const Block& rest) const {
     const Grouped asked = Grouped::of(*question.grouping);
-    const bool view_has_keys = !view_.definition.grouping()->keys.empty();
+    const bool view_has_keys = !cover_.view.definition.grouping()->keys.empty();
     // With no keys, the view has a row even for no input, which must not become a group.
     if (!view_has_keys && (!asked.keys.empty() || rest.inputs.size() > 1)) return std::nullopt;
     std::vector<Expr> meanings;
@@ -187,13 +181,8 @@ class Compensation {
     return found;
   }
 
-  Asker& asker_;
+  const Cover& cover_;
   Builder& b_;
-  const Materialization& view_;
-  Rel stored_;
-  const Block& of_view_;
-  const Pairing& pairing_;
-  const Pairing::Partners& partners_;
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "optimizer/views/facts.h"
 
-#include "core/error.h"
 #include "core/lists.h"
 #include "optimizer/algebra/conditions.h"
 #include "optimizer/rules/simplify.h"

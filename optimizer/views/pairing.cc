@@ -1,7 +1,6 @@
 #include "optimizer/views/pairing.h"
 
 #include "core/lists.h"
-#include "optimizer/rules/simplify.h"
 
 namespace tufa {
 

@@ -1,6 +1,5 @@
 #include "server/engine/planned_query.h"
 
-#include "conventions/remote/native_text.h"
 #include "core/lists.h"
 #include "core/polling.h"
 #include "server/catalog/functions.h"
@@ -25,9 +24,7 @@ Query bound_query(Builder& b, SystemCatalog& system, const TableFinder& finder, 
     throw SqlError(sqlstate::insufficient_privilege,
                    "permission denied to explain a view of tables that are not granted");
   }
-  if (std::ranges::any_of(system.session().setup->config().sources, &SourceConfig::compares_text_natively))
-    query.rel = with_native_tests(b, query.rel);
-  return query;
+  return system.session().setup->with_tests_of_sources(b, std::move(query));
 }
 
 Plan find_plan(PlannedQuery& planned, SystemCatalog& system, const TableFinder& finder, ViewOffers& offers,

@@ -1,5 +1,6 @@
 #include "server/engine/setup.h"
 
+#include "conventions/remote/native_text.h"
 #include "core/lists.h"
 #include "core/types/text.h"
 
@@ -74,6 +75,12 @@ MaterializedView& Setup::materialized_view(const Identifier& name) const {
   if (!found.empty()) return *materialized_views_[found[0]];
   throw SqlError(sqlstate::undefined_table, R"(materialized view "{}" does not exist)", name.text)
       .with_hint(suggest(name.text, names));
+}
+
+Query Setup::with_tests_of_sources(Builder& b, Query query) const {
+  if (std::ranges::any_of(config_.sources, &SourceConfig::compares_text_natively))
+    query.rel = with_native_tests(b, query.rel);
+  return query;
 }
 
 Source& Setup::source(std::string_view name) const {

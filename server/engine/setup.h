@@ -32,6 +32,8 @@ class Setup {
   const std::vector<std::shared_ptr<MaterializedView>>& materialized_views() const { return materialized_views_; }
   /// Throws SQLSTATE 42P01 if there is none.
   MaterializedView& materialized_view(const Identifier& name) const;
+  /// See `with_native_tests`. It is the same query unless a source asks for that.
+  Query with_tests_of_sources(Builder& b, Query query) const;
   Users& users() { return users_; }
   PlanCache& plans() { return plans_; }
   SchemaCache& schemas() { return schemas_; }

@@ -18,8 +18,6 @@ struct MaterializedConfig {
     size_t size = 0;  // That more tiles may be picked within.
   };
 
-  /// Whether queries can name it, as they would a view.
-  bool is_named() const { return !lattice && !query.empty(); }
   std::string_view kind() const { return lattice ? "lattice" : "materialized view"; }
   bool operator==(const MaterializedConfig&) const = default;
 

@@ -1,9 +1,7 @@
 #include "server/views/refresh_session.h"
 
-#include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/held_rows.h"
 #include "conventions/enumerable/row_buffer.h"
-#include "conventions/remote/native_text.h"
 #include "core/polling.h"
 #include "core/types/text.h"
 #include "server/catalog/system_tables.h"
@@ -178,15 +176,9 @@ std::shared_ptr<Table> RefreshSession::table_for(std::string name, const Columns
   return table;
 }
 
-Query RefreshSession::with_tests_of_sources(Builder& b, Query query) const {
-  if (std::ranges::any_of(setup().config().sources, &SourceConfig::compares_text_natively))
-    query.rel = with_native_tests(b, query.rel);
-  return query;
-}
-
 Query RefreshSession::bind(Builder& b, Catalog& catalog, const std::string& sql) const {
   const Query query = bind_statement(b, std::get<SelectStatement>(parse(sql).at(0)), catalog);
-  return in_comparable_form(b, with_tests_of_sources(b, query), cancellation_);
+  return in_comparable_form(b, setup().with_tests_of_sources(b, query), cancellation_);
 }
 
 // By its name, since a view may hide a table and read that table under the same name.
@@ -197,7 +189,7 @@ Query RefreshSession::bind_own_query(Builder& b, Catalog& catalog) const {
 Query RefreshSession::loosened(Builder& b, const Query& query, const std::function<bool(const Reference&)>& wanted) {
   const Query loose = may_loosen_ ? with_optional_joins(b, query, wanted) : query;
   has_loosened_ = loose.rel != query.rel;
-  return with_tests_of_sources(b, loose);
+  return setup().with_tests_of_sources(b, loose);
 }
 
 Filling RefreshSession::finish(Filling filling) const {

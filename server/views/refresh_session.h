@@ -44,7 +44,6 @@ class RefreshSession {
 
  private:
   Defined define(const QueryMaker& make, Catalog& catalog) const;
-  Query with_tests_of_sources(Builder& b, Query query) const;
 
   const Cancellation::Clock::time_point began_ = Cancellation::Clock::now();
   const MaterializedConfig& config_;
