@@ -9,8 +9,11 @@ tufa_library(adapters
     files/adapter.cc files/csv_records.cc files/csv_scanner.cc files/csv_shape.cc files/dates.cc files/decoder.cc
     files/encoding.cc files/file_bytes.cc files/folder.cc files/guess.cc files/json_records.cc files/layout.cc
     files/numbers.cc files/rows.cc files/settings.cc files/stored_file.cc files/text_window.cc
+    kafka/adapter.cc kafka/client.cc kafka/convention.cc kafka/decoder.cc kafka/lookout.cc kafka/rows.cc
+    kafka/settings.cc kafka/spans.cc kafka/subscription.cc
     mysql/adapter.cc mysql/address.cc mysql/catalog.cc mysql/client.cc mysql/columns.cc mysql/dialect.cc
-    mysql/jdbc.cc mysql/listing.cc mysql/rows.cc mysql/text_rules.cc mysql/translations.cc mysql/values.cc
+    mysql/jdbc.cc mysql/listing.cc mysql/rows.cc mysql/spatial.cc
+    mysql/text_rules.cc mysql/translations.cc mysql/values.cc
     opensearch/adapter.cc opensearch/catalog.cc opensearch/client.cc opensearch/convention.cc opensearch/documents.cc
     opensearch/groups.cc opensearch/mapping.cc opensearch/query.cc opensearch/search.cc opensearch/values.cc
     postgres/adapter.cc postgres/catalog.cc postgres/client.cc postgres/dialect.cc postgres/habits.cc
@@ -22,7 +25,7 @@ tufa_library(adapters
   PRIVATE
     tufa::sql absl::cleanup absl::flat_hash_map absl::strings absl::time Boost::headers ${MYSQL_CONNECTOR_LIBRARY}
     PkgConfig::crypto
-    PkgConfig::curl PkgConfig::libpq PkgConfig::sqlite PkgConfig::ssl PkgConfig::zlib)
+    PkgConfig::curl PkgConfig::libpq PkgConfig::rdkafka PkgConfig::sqlite PkgConfig::ssl PkgConfig::zlib)
 if(TUFA_SPARK)
   add_subdirectory(spark)
 endif()

@@ -17,6 +17,8 @@
 namespace tufa {
 
 class Dialect;
+class Subscription;
+struct StreamRequest;
 
 struct SourceConfig {
   /// What `password_file` holds now, if there is one. Throws SQLSTATE 08001 if it cannot be read.
@@ -44,6 +46,7 @@ struct SourceConfig {
 struct Wire {
   size_t bytes = 0;  // Of rows, as the protocol frames them.
   size_t round_trips = 0;
+  size_t malformed = 0;  // Messages that have been left out, as the config allows.
 };
 
 /// With its columns and its primary key.
@@ -118,6 +121,8 @@ class Adapter {
   virtual std::unique_ptr<Connection> connect() const = 0;
   /// Null unless its config has `share_login_with`, and a cluster can read it.
   virtual const JdbcEndpoint* jdbc_endpoint() const { return nullptr; }
+  /// For a table that is `streaming`. It must not block. See conventions/streams/subscription.h, which is experimental.
+  virtual std::shared_ptr<Subscription> subscribe(const StreamRequest& /*request*/) const { return nullptr; }
 };
 
 struct AdapterKind {

@@ -14,6 +14,9 @@ struct Meter {
 
   std::atomic<uint64_t> rows = 0;
   std::atomic<uint64_t> bytes = 0;
+  // Of messages, those that no query was given.
+  std::atomic<uint64_t> late = 0;
+  std::atomic<uint64_t> malformed = 0;
 };
 
 }  // namespace tufa

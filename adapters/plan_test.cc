@@ -63,6 +63,17 @@ class SampleCatalog final : public Catalog {
         {{"id", int8, false, 50, {}, sqlite::NativeColumn{.is_enforced = true}},
          {"city", text, true, {}, {}, sqlite::NativeColumn{}}},
         {by_id});
+    add(my_, "visits", 1e6,
+        {{"id", int4, false, 1e6, {}, in_mysql("int")}, {"place", TypeId::geometry, false, {}, {}, in_mysql("point")}});
+    add(pg_, "zones", 1e3,
+        {{"name", text, true, 1e3, {}, in_postgres},
+         {"area", TypeId::geometry, true, {}, {}, postgres::NativeColumn{.postgis = "public"}}});
+    tables_["clicks"] =
+        std::make_shared<Table>(Table{.source = "events",
+                                      .name = "clicks",
+                                      .columns = {{"at", timestamptz}, {"customer_id", int4}, {"_offset", int8}},
+                                      .convention = &files_,
+                                      .streaming = {{"at", "_offset"}}});
 
     // In a source that only scans. Those named sorted_ come in the order of their first two columns.
     for (std::string prefix : {"", "sorted_"}) {
@@ -160,8 +171,8 @@ TEST_P(PlanFile, HasThePlansThatAreChosen) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Plans, PlanFile,
-                         testing::Values("across_sources", "join_order", "joins", "orders", "pushdown", "rewrites",
-                                         "subqueries"));
+                         testing::Values("across_sources", "geometry", "join_order", "joins", "orders", "pushdown",
+                                         "rewrites", "streams", "subqueries"));
 
 }  // namespace
 }  // namespace tufa

@@ -25,7 +25,7 @@ class Pool {
     Cancellation::Clock::duration time_waited{};
   };
   Usage usage() const;
-  const Meter& meter() const { return meter_; }
+  Meter& meter() { return meter_; }
   /// Whether a place can be had, and leave a quarter of them for other queries.
   bool has_place_to_spare() const;
   /// From now on it keeps no connection that is not in use. Queries that have it can still finish.

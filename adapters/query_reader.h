@@ -22,6 +22,12 @@ class QueryReader final : public SourceReader {
   /// Takes a connection to each source that has been asked for rows, and starts reading. `tables` are all that the
   /// query names, since a plan may rely on one that it does not read.
   void start(const TablesBySource& tables);
+  /// Forgets its reads, none of whose streams may be left, so that it can start again.
+  void clear() {
+    channels_.clear();
+    jdbc_reads_.clear();
+    reads_.clear();
+  }
   /// Says whether the query is waiting for its client.
   void set_resting(bool rests) {
     for (auto& [name, channel] : channels_) channel->set_resting(rests);

@@ -161,6 +161,9 @@ void ReadChannel::run(Read& read, Lease& lease, bool begins_snapshot) {
   lease.run([&](Connection& connection) {
     auto traffic = [&] {
       const Wire before = std::exchange(wire, connection.wire());
+      for (Meter* meter : {meter_.get(), &lease.meter()}) {
+        if (wire.malformed > before.malformed) meter->malformed += wire.malformed - before.malformed;
+      }
       const auto then = std::exchange(time, Cancellation::Clock::now());
       return Traffic{batch ? batch->rows : 0, wire.bytes - before.bytes, wire.round_trips - before.round_trips,
                      std::chrono::duration_cast<std::chrono::microseconds>(time - then)};

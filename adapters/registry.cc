@@ -4,6 +4,7 @@ namespace tufa {
 
 AdapterKind cassandra_adapter();
 AdapterKind files_adapter();
+AdapterKind kafka_adapter();
 AdapterKind mysql_adapter();
 AdapterKind opensearch_adapter();
 AdapterKind postgres_adapter();
@@ -12,12 +13,12 @@ AdapterKind splunk_adapter();
 AdapterKind sqlite_adapter();
 
 const std::vector<AdapterKind>& builtin_adapters() {
-  static const std::vector<AdapterKind> kinds{cassandra_adapter(),  files_adapter(),    mysql_adapter(),
-                                              opensearch_adapter(), postgres_adapter(),
+  static const std::vector<AdapterKind> kinds{cassandra_adapter(), files_adapter(),      kafka_adapter(),
+                                              mysql_adapter(),     opensearch_adapter(), postgres_adapter(),
 #ifdef TUFA_SPARK
                                               spark_adapter(),
 #endif
-                                              splunk_adapter(),     sqlite_adapter()};
+                                              splunk_adapter(),    sqlite_adapter()};
   return kinds;
 }
 

@@ -9,9 +9,11 @@ import growth
 import report
 import speed_of_engine
 import speed_of_files
+import speed_of_geometry
 import speed_of_queries
 import speed_of_serving
 import speed_of_spark
+import speed_of_streams
 import speed_of_views
 from lab import run_lab
 from peers import PEERS
@@ -28,8 +30,12 @@ MEASURES = {
     "spark": speed_of_spark.spark,
     "dashboard": speed_of_views.dashboard,
 }
-WITHOUT_SERVERS = {"files": speed_of_files.files}
-NAMES = [*MEASURES, *WITHOUT_SERVERS]
+WITHOUT_TPCH = {
+    "files": speed_of_files.files,
+    "windows": speed_of_streams.windows,
+    "spatial": speed_of_geometry.spatial,
+}
+NAMES = [*MEASURES, *WITHOUT_TPCH]
 
 
 def main() -> None:
@@ -44,7 +50,7 @@ def main() -> None:
     with contextlib.ExitStack() as stack:
         lab = functools.cache(lambda: stack.enter_context(run_lab()))
         for name in options.measures or NAMES:
-            finding = MEASURES[name](lab(), options) if name in MEASURES else WITHOUT_SERVERS[name](options)
+            finding = MEASURES[name](lab(), options) if name in MEASURES else WITHOUT_TPCH[name](options)
             print(f"\n{finding.markdown}\n", flush=True)
             if not options.no_write:
                 report.write(name, finding)

@@ -2,6 +2,7 @@
 
 #include "core/big_endian.h"
 #include "core/datum.h"
+#include "core/geometry/wkb.h"
 #include "core/text_format.h"
 #include "core/types/object_id.h"
 #include "core/types/scalar_text.h"
@@ -200,6 +201,8 @@ void read(std::string_view bytes, Vector& out, const Environment& environment) {
     out.append(take_array(in, out.type(), environment));
   } else if constexpr (std::same_as<T, Uuid>) {
     out.append(parse_uuid(to_hex(in.take(uuid_bytes))));
+  } else if constexpr (std::same_as<T, Geometry>) {
+    out.append(geometry::repack(in.take_rest()));
   } else if constexpr (std::same_as<T, Json> || std::same_as<T, Jsonb>) {
     require(std::same_as<T, Json> || in.read<char>() == jsonb_version, out.type());
     parse_into(out, in.take_rest(), environment);

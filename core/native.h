@@ -30,6 +30,7 @@ using PaddedText = TypedString<TypeId::bpchar>;
 using Uuid = TypedString<TypeId::uuid>;             // In its canonical text form.
 using Json = TypedString<TypeId::json>;             // As it was written.
 using Jsonb = TypedString<TypeId::jsonb>;           // As it is printed.
+using Geometry = TypedString<TypeId::geometry>;     // See geometry/wkb.h.
 using PackedArray = TypedString<TypeId::anyarray>;  // See datum.h.
 using PackedRecord = TypedString<TypeId::record>;
 using Name = TypedString<TypeId::name>;
@@ -102,6 +103,7 @@ decltype(auto) with_native_type(TypeId type, Visit visit) {
     case TypeId::uuid: return visit(Uuid{});
     case TypeId::json: return visit(Json{});
     case TypeId::jsonb: return visit(Jsonb{});
+    case TypeId::geometry: return visit(Geometry{});
     case TypeId::record: return visit(PackedRecord{});
     case TypeId::oid:
     case TypeId::xid: return visit(Oid{});
@@ -116,7 +118,7 @@ template <class Visit>
 void for_each_comparable_type(Visit visit) {
   [&](auto... samples) { (visit(samples), ...); }(bool{}, int16_t{}, int32_t{}, int64_t{}, Numeric{}, float{}, double{},
                                                   Text{}, PaddedText{}, Bytes{}, Date{}, Timestamp{}, TimestampTz{},
-                                                  Interval{}, TimeOfDay{}, Uuid{}, Jsonb{}, PackedRecord{},
+                                                  Interval{}, TimeOfDay{}, Uuid{}, Jsonb{}, Geometry{}, PackedRecord{},
                                                   PackedArray{}, Oid{}, Name{}, InternalChar{});
 }
 

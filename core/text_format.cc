@@ -1,6 +1,7 @@
 #include "core/text_format.h"
 
 #include "core/error.h"
+#include "core/geometry/wkt.h"
 #include "core/lists.h"
 #include "core/types/composite_text.h"
 #include "core/types/json.h"
@@ -34,6 +35,8 @@ void write_text(std::string& out, const Vector& vector, size_t index, const Text
   } else if constexpr (std::same_as<T, Bytes>) {
     if (style.escapes_bytes) return append_escaped(out, value);
     out.append("\\x").append(to_hex(value));
+  } else if constexpr (std::same_as<T, Geometry>) {
+    out += to_upper(to_hex(value));
   } else if constexpr (std::same_as<T, PackedArray>) {
     append_text(out, ArrayValue::unpack(value), style);
   } else if constexpr (std::same_as<T, PackedRecord>) {
@@ -94,6 +97,7 @@ void parse_into(Vector& out, std::string_view text, const Environment& environme
     case TypeId::uuid: return out.append(parse_uuid(text));
     case TypeId::json: JsonValue::parse(text); return out.append(text);
     case TypeId::jsonb: return out.append(JsonValue::parse(text).canonical());
+    case TypeId::geometry: return out.append(geometry::parse_geometry(text));
     case TypeId::record: throw not_supported("a record as a literal");
     case TypeId::name: return out.append(truncate_name(text));
     case TypeId::internal_char: return out.append(parse_internal_char(text));

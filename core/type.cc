@@ -32,6 +32,7 @@ constexpr auto types = std::to_array<TypeInfo>({
     {uuid, "uuid", "uuid", 2950, 16, Category::other, false, 2951},
     {json, "json", "json", 114, -1, Category::other, false, 199},
     {jsonb, "jsonb", "jsonb", 3802, -1, Category::other, false, 3807},
+    {geometry, "geometry", "geometry", 9200, -1, Category::other, false, 9201},  // PostGIS has no fixed OIDs.
     {record, "record", "record", 2249, -1, Category::other, false, 2287},
     {name, "name", "name", 19, 64, Category::string, false, 1003},
     {internal_char, "char", R"("char")", 18, 1, Category::other, false, 1002},

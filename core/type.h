@@ -31,6 +31,7 @@ enum class TypeId : uint8_t {
   uuid,
   json,
   jsonb,
+  geometry,
   record,
 
   // Those of PostgreSQL's own catalogs. No source has them.

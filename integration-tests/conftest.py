@@ -18,8 +18,10 @@ collect_ignore_glob = [
     "test_cassandra.py",
     "test_clean_root.py",
     "test_five_sources.py",
+    "test_kafka.py",
     "test_opensearch.py",
     "test_spark_*",
+    "test_streams.py",
 ]
 pytest.register_assert_rewrite("contract", "probes")
 
@@ -89,6 +91,16 @@ def federation(federate, postgres, mysql, tmp_path_factory):
 def cassandra(tmp_path_factory):
     authority = Authority(tmp_path_factory.mktemp("cassandra"))
     with jvm_servers.run_cassandra(*authority.issue("localhost")) as server:
+        server.authority = authority
+        yield server
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    from kafka_server import run_kafka
+
+    authority = Authority(tmp_path_factory.mktemp("kafka"))
+    with run_kafka(authority.issue("localhost")) as server:
         server.authority = authority
         yield server
 

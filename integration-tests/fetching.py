@@ -12,6 +12,8 @@ from typing import Any
 from gateway import wait_for
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tufa")
+MAVEN = ["mvn", "-q", "-B"]
+DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 
 
 def fetched(name: str, command: Callable[[Path], Sequence[Any]]) -> Path:

@@ -9,11 +9,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from fetching import fetched, running
+from fetching import DEPENDENCY_PLUGIN, MAVEN, fetched, running
 from servers import free_port
 
-MAVEN = ["mvn", "-q", "-B"]
-DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
 # Cassandra reaches into these parts of Java 17.

@@ -8,7 +8,8 @@ tufa_library(optimizer
     rules/decorrelate.cc rules/empty_input_rules.cc rules/filter_rules.cc rules/inference_rules.cc rules/join_graph.cc
     rules/join_order_rules.cc  rules/limit_rules.cc rules/outer_join_rules.cc
     rules/partial_aggregate_rules.cc rules/redundancy_rules.cc
-    rules/simplify.cc rules/simplify_rules.cc rules/subquery_rules.cc rules/union_rules.cc
+    rules/simplify.cc rules/simplify_rules.cc rules/spatial_rules.cc rules/subquery_rules.cc rules/union_rules.cc
+    streams/conversion.cc streams/monotonicity.cc streams/operators.cc
     views/answer.cc views/block.cc views/choice.cc views/cover.cc views/definition.cc views/equal_subtrees.cc
     views/facts.cc views/optional_joins.cc views/pairing.cc views/renaming.cc views/rewritings.cc views/roll_up.cc
     views/stored_values.cc views/tiles.cc

@@ -51,7 +51,7 @@ Program normalizing_program() {
       {combine({simplify_rules(), subquery_rules()})},
       tidy,
       trim,
-      {combine({inference_rules(), limit_copying_rules()}), top_down, once},
+      {combine({spatial_rules(), inference_rules(), limit_copying_rules()}), top_down, once},
       tidy,
       trim,
       {combine({leftover_subquery_rules(), conditional_sum_rules()}), bottom_up, once},

@@ -17,7 +17,8 @@ tufa_library(engine
     engine/config_server.cc engine/config_users.cc engine/engine.cc engine/plan_cache.cc engine/plan_reuse.cc
     engine/planned_query.cc engine/portal.cc engine/query_run.cc
     engine/result.cc engine/session.cc engine/session_portals.cc engine/session_settings.cc
-    engine/setting_definitions.cc engine/settings.cc engine/setup.cc engine/table_finder.cc engine/temporary_views.cc
+    engine/setting_definitions.cc engine/settings.cc engine/setup.cc engine/stream_intake.cc engine/stream_run.cc
+    engine/table_finder.cc engine/temporary_views.cc
     engine/transaction.cc engine/translate.cc
     monitor/log.cc monitor/query_history.cc monitor/source_status.cc
     views/filling.cc views/lattice.cc views/materialized_view.cc views/outside_table.cc views/refresh_session.cc

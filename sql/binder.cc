@@ -2,6 +2,7 @@
 
 #include "core/lists.h"
 #include "optimizer/rules/simplify.h"
+#include "optimizer/streams/conversion.h"
 #include "sql/select_binder.h"
 #include "sql/with_clause.h"
 
@@ -68,7 +69,24 @@ Relation bind_body(const Binding& binding, const PgQuery__SelectStmt& select, co
 Query bind_whole(const Binding& binding) {
   Relation relation = bind_query(binding, *binding.statement.syntax);
   ColumnList outputs = compute(binding.b, relation.rel, relation.outputs);
-  return {relation.rel, outputs, map_to_vector(relation.outputs, &Field::name), relation.order};
+  Query query{relation.rel, outputs, map_to_vector(relation.outputs, &Field::name), relation.order};
+  query.is_stream = binding.statement.is_stream;
+  const bool has_values = binding.state.declared_types == nullptr;
+  return query.is_stream && has_values ? as_stream(binding.b, std::move(query)) : query;
+}
+
+/// PostgreSQL's reading of `SELECT stream id` stands where it fits, unless there is a stream to read.
+Query bind_either_reading(Builder& b, const SelectStatement& select,
+                          const std::function<Query(Builder&, const SelectStatement&)>& bind) {
+  if (select.as_stream == nullptr) return bind(b, select);
+  bool fits = false;
+  try {
+    Builder trial(b.environment(), b.functions());
+    fits = !scans_a_stream(bind(trial, select).rel);
+  } catch (const SqlError& error) {
+    if (error.state.error_class() != "42") throw;
+  }
+  return bind(b, fits ? select : *select.as_stream);
 }
 
 }  // namespace
@@ -144,20 +162,30 @@ Relation bind_query(const Binding& binding, const PgQuery__SelectStmt& select, c
   return with.around(bind_body(with.binding(), select, bind_union));
 }
 
+SqlError stream_in_a_view() {
+  return not_supported("SELECT STREAM in a view").with_hint("Leave STREAM out of the view, and SELECT STREAM from it.");
+}
+
 Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog, std::span<const Value> parameters) {
-  StatementState state;
-  return bind_whole({b, catalog, state, select, parameters});
+  return bind_either_reading(b, select, [&](Builder& own, const SelectStatement& reading) {
+    StatementState state{.whole = &reading};
+    return bind_whole({own, catalog, state, reading, parameters});
+  });
 }
 
 Query bind_for_any_values(Builder& b, const SelectStatement& select, Catalog& catalog, std::span<const Type> types) {
-  StatementState state{.arguments = map_to_vector(types, [&](Type type) { return b.argument(type); })};
+  StatementState state{.whole = &select,
+                       .arguments = map_to_vector(types, [&](Type type) { return b.argument(type); })};
   return bind_whole({b, catalog, state, select});
 }
 
 Query describe_statement(Builder& b, const SelectStatement& select, Catalog& catalog,
                          std::vector<TypeId>& parameter_types) {
-  StatementState state{.declared_types = &parameter_types};
-  Query query = bind_whole({b, catalog, state, select});
+  StatementState state;
+  Query query = bind_either_reading(b, select, [&](Builder& own, const SelectStatement& reading) {
+    state = {.whole = &reading, .declared_types = &parameter_types};
+    return bind_whole({own, catalog, state, reading});
+  });
   for (int number : state.parameters_seen) {
     parameter_types.resize(std::max<size_t>(parameter_types.size(), number), TypeId::unknown);
     TypeId& type = parameter_types[number - 1];

@@ -39,6 +39,8 @@ class Catalog {
   virtual bool is_opaque(const View& /*view*/) const { return false; }
 };
 
+SqlError stream_in_a_view();
+
 /// Resolves names and types by PostgreSQL's rules, and gives the query as algebra.
 /// A parameter of unknown type is read like a quoted literal.
 Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog,

@@ -15,6 +15,7 @@ class Correlation;
 class WithClause;
 
 struct StatementState {
+  const SelectStatement* whole = nullptr;  // Not that of a view in it.
   size_t from_items = 0;
   std::vector<const View*> open_views;
   std::map<const PgQuery__SubLink*, std::string> subquery_names;

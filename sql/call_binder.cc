@@ -1,4 +1,5 @@
 #include "core/datum.h"
+#include "core/functions/time_windows.h"
 #include "core/lists.h"
 #include "sql/expression_binder.h"
 #include "sql/window_binder.h"
@@ -35,7 +36,15 @@ Expr ExpressionBinder::function_call(const PgQuery__FuncCall& call) {
   if (!type_named(name)) check_implemented(b_.functions(), name);
   if (call.over != nullptr) return WindowBinder(*this).bind(name, call);
   auto overloads = b_.functions().overloads(name);
-  if (!overloads.empty() && overloads[0].function->is_aggregate()) {
+  auto is_aggregate = [](const Functions::Overload& each) {
+    return each.function != nullptr && each.function->is_aggregate();
+  };
+  // Some, such as st_union, are aggregates of one value, and plain functions of two or of an array.
+  const bool is_both =
+      std::ranges::any_of(overloads, is_aggregate) &&
+      !std::ranges::all_of(overloads, [&](const auto& each) { return each.function == nullptr || is_aggregate(each); });
+  if (is_both ? call.n_args == 1 && !is_array(bind(*call.args[0]).type().id)
+              : !overloads.empty() && is_aggregate(overloads[0])) {
     if (call.n_args == 0 && call.agg_star == 0)
       throw SqlError(sqlstate::wrong_object_type, "{}(*) must be used to call a parameterless aggregate function",
                      name);
@@ -48,6 +57,12 @@ Expr ExpressionBinder::function_call(const PgQuery__FuncCall& call) {
   }
   std::vector<Expr> args = arguments(name, call);
   if (std::optional<TypeId> type = type_named(name); type && args.size() == 1) return b_.cast(args[0], *type);
+  if (name == "tumble_end" || name == "hop_end" || name == "session_end") {
+    b_.resolve(name, args);
+    return b_.call(
+        function_name::window_end,
+        {name == "session_end" ? aggregate("max", {.args = {args[0]}}) : this->call(name, args), args.back()});
+  }
   if (name == "overlaps") lengths_to_ends(b_, args);
   if (call.func_variadic == 0) return this->call(name, std::move(args));
   if (name == "format" && is_array(args.back().type().id)) {

@@ -64,6 +64,7 @@ Relation bind_view(const Binding& binding, const View& view) {
   std::vector<const View*>& open = binding.state.open_views;
   if (contains(open, &view))
     throw SqlError(sqlstate::invalid_object_definition, R"(infinite recursion detected in view "{}")", view.name);
+  if (view.select.is_stream) throw stream_in_a_view();
   open.push_back(&view);
   try {
     Relation relation =
@@ -83,6 +84,24 @@ Relation bind_view(const Binding& binding, const View& view) {
   }
 }
 
+bool uses_geometry(const SelectStatement& statement) {
+  bool is_used = false;
+  for_each_node(statement.syntax->base, [&](const Node& node) {
+    if (node.node_case == PG_QUERY__NODE__NODE_FUNC_CALL) {
+      const std::string name = builtin_name({node.func_call->funcname, node.func_call->n_funcname});
+      is_used |= name.starts_with("st_") || name.starts_with("geometry") || name == "pg_typeof";
+    } else if (node.node_case == PG_QUERY__NODE__NODE_TYPE_CAST) {
+      is_used |= builtin_name({node.type_cast->type_name->names, node.type_cast->type_name->n_names}) == "geometry";
+    } else if (node.node_case == PG_QUERY__NODE__NODE_A_EXPR) {
+      const std::string name = builtin_name({node.a_expr->name, node.a_expr->n_name});
+      is_used |= name == "<->" || (name == function_name::boxes_meet &&
+                                   node.a_expr->rexpr->node_case != PG_QUERY__NODE__NODE_A_ARRAY_EXPR);
+    }
+    return !is_used;
+  });
+  return is_used;
+}
+
 FromClause bind_table(const Binding& binding, const PgQuery__RangeVar& reference) {
   if (reference.inh == 0) throw not_supported("ONLY");
   const TableName name = table_name(binding, reference);
@@ -97,8 +116,14 @@ FromClause bind_table(const Binding& binding, const PgQuery__RangeVar& reference
   const ColumnList& columns = scan.as<Scan>()->outputs;
 
   Range range{.name = table->name, .source = table->source};
-  for (size_t i = 0; const TableColumn& column : table->columns)
-    (column.is_hidden ? range.hidden_fields : range.fields).push_back({column.name, binding.b.column(columns[i++])});
+  for (size_t i = 0; const TableColumn& column : table->columns) {
+    const Field field{column.name, binding.b.column(columns[i++])};
+    if (!column.is_spatial_twin) {
+      (column.is_hidden ? range.hidden_fields : range.fields).push_back(field);
+    } else if (uses_geometry(binding.statement) || uses_geometry(*binding.state.whole)) {
+      *std::ranges::find(range.fields, column.name, &Field::name) = field;
+    }
+  }
   range.stored_names = map_to_vector(range.fields, &Field::name);
   for (size_t position : table->primary_key) range.primary_key.add(columns[position]);
   return {scan, Scope::of(aliased(std::move(range), reference.alias))};

@@ -1,5 +1,6 @@
 #include "sql/grouping.h"
 
+#include "core/functions/time_windows.h"
 #include "core/lists.h"
 
 namespace tufa {
@@ -65,6 +66,29 @@ class SetExpander {
   const std::function<Field(const Node&)>& bind_key_;
 };
 
+/// A row's session depends on the rows before it that have the same other keys, so a window finds it.
+void find_sessions(Builder& b, Rel& input, std::vector<Field>& keys, size_t sets) {
+  auto is_session = [](const Field& key) { return key.value.is_call_to(function_name::session); };
+  const auto session = std::ranges::find_if(keys, is_session);
+  if (session == keys.end()) return;
+  if (sets > 1 || std::ranges::count_if(keys, is_session) > 1)
+    throw not_supported("a session in grouping sets, or beside another");
+  std::vector<Expr> args = session->value.args();
+  if (!args[1].columns().empty() || args[1].is_volatile())
+    throw SqlError(sqlstate::grouping_error, "the gap of a session must be a constant");
+  Window window{input};
+  for (Field& key : keys) {
+    if (&key != &*session) window.partition.push_back({compute(b, window.input, {&key, 1})[0]});
+  }
+  const ColumnList columns =
+      map_to_vector(args, [&](Expr arg) { return b.as_column(window.input, arg, "session_input"); });
+  window.order = {{columns[0]}};
+  window.calls = {
+      {b.new_column({"session", args[0].type().id}), &b.resolve(function_name::session_start, args), columns}};
+  session->value = b.column(window.calls[0].column);
+  input = b.make(window);
+}
+
 }  // namespace
 
 GroupBy bind_group_by(const PgQuery__SelectStmt& select, const std::function<Field(const Node&)>& bind_key) {
@@ -85,6 +109,7 @@ Grouping::Grouping(Builder& b, Rel input, GroupBy group_by, const Scope& scope, 
                uses.set_results()),
       set_number_(b.new_column({"grouping_set", TypeId::int4})) {
   const std::vector<Expr> written = map_to_vector(group_by.keys, &Field::value);
+  find_sessions(b, input_, group_by.keys, sets_.size());
   ColumnSet in_every_set;
   for (ColumnId column : compute(b, input_, group_by.keys)) {
     size_t key = add_key(written[written_.size()], column);

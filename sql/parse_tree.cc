@@ -11,6 +11,7 @@
 namespace tufa {
 namespace {
 
+constexpr std::string_view stream_word = "stream";
 constexpr size_t max_depth = 3000;
 constexpr size_t max_bytes = size_t{16} << 20;
 
@@ -139,7 +140,7 @@ bool same_message(const ProtobufCMessage* a, const ProtobufCMessage* b) {
 
 }  // namespace
 
-ParseTree::ParseTree(std::string sql) : sql_(std::move(sql)) {
+ParseTree::ParseTree(std::string sql, bool sees_streams) : sql_(std::move(sql)) {
   if (sql_.size() > max_bytes)
     throw SqlError(sqlstate::program_limit_exceeded, "statement is longer than {} MB", max_bytes >> 20);
   check_text(sql_);
@@ -154,11 +155,31 @@ ParseTree::ParseTree(std::string sql) : sql_(std::move(sql)) {
   for (const PgQuery__ScanToken* token : Tokens(scan_->tokens, scan_->n_tokens)) meter.add(token->token);
   if (meter.finish() > max_depth) throw SqlError(sqlstate::statement_too_complex, "statement is nested too deeply");
 
-  PgQueryProtobufParseResult parsed = pg_query_parse_protobuf(sql_.c_str());
+  find_stream_words();
+  std::string blanked = sees_streams ? sql_ : "";
+  for (const int start : sees_streams ? stream_words_ : std::vector<int>())
+    blanked.replace(start, stream_word.size(), stream_word.size(), ' ');
+  PgQueryProtobufParseResult parsed = pg_query_parse_protobuf((sees_streams ? blanked : sql_).c_str());
   absl::Cleanup free_parsed = [&] { pg_query_free_protobuf_parse_result(parsed); };
   throw_if_failed(parsed.error, sql_);
   tree_.reset(pg_query__parse_result__unpack(nullptr, parsed.parse_tree.len, bytes_of(parsed.parse_tree)));
   if (tree_ == nullptr) throw std::bad_alloc();
+}
+
+void ParseTree::find_stream_words() {
+  constexpr std::array<std::string_view, 9> after_a_column{"", ",", ";", ")", ".", "[", "::", "as", "from"};
+  for (const PgQuery__ScanToken* token : Tokens(scan_->tokens, scan_->n_tokens)) {
+    if (token->token != PG_QUERY__TOKEN__SELECT) continue;
+    const std::string_view word = token_at(token->start, 1);
+    if (equals_ignoring_case(word, stream_word) && !contains(after_a_column, to_lower(token_at(token->start, 2))))
+      stream_words_.push_back(static_cast<int>(word.data() - sql_.data()));
+  }
+}
+
+bool ParseTree::has_stream_word(const PgQuery__RawStmt& statement) const {
+  const auto word = std::ranges::lower_bound(stream_words_, statement.stmt_location);
+  return word != stream_words_.end() &&
+         (statement.stmt_len == 0 || *word < statement.stmt_location + statement.stmt_len);
 }
 
 std::string_view ParseTree::token_at(int location, size_t skip) const {

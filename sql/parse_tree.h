@@ -21,8 +21,11 @@ using Nodes = std::span<const Node* const>;
 class ParseTree {
  public:
   /// Throws on a syntax error, and on nesting so deep that it would overflow the parser's stack.
-  explicit ParseTree(std::string sql);
+  /// With `sees_streams`, STREAM after SELECT is a keyword, which the tree does not show.
+  explicit ParseTree(std::string sql, bool sees_streams = false);
 
+  /// Whether it has a word that `sees_streams` would take, or has taken, for that keyword.
+  bool has_stream_word(const PgQuery__RawStmt& statement) const;
   const std::string& text() const { return sql_; }
   std::span<const PgQuery__RawStmt* const> statements() const { return {tree_->stmts, tree_->n_stmts}; }
   /// Whether that part of the dotted name that starts at `location` is in double quotes.
@@ -39,7 +42,10 @@ class ParseTree {
     void operator()(PgQuery__ParseResult* tree) const { pg_query__parse_result__free_unpacked(tree, nullptr); }
   };
 
+  void find_stream_words();
+
   std::string sql_;
+  std::vector<int> stream_words_;  // Where they start.
   // Never touched. The parser takes its memory from malloc, so this is what a limit on `new` sees of it.
   std::unique_ptr<char[]> stand_in_;
   std::unique_ptr<PgQuery__ScanResult, Free> scan_;

@@ -217,31 +217,57 @@ Statement read_statement(const Tree& tree, const PgQuery__RawStmt& raw) {
   }
 }
 
-Statement with_its_text(Statement statement, const StatementText& text) {
-  auto note = [&]<class Kind>(Kind& each) {
-    if constexpr (std::same_as<Kind, SelectStatement>) {
-      each.given_in = text;
-    } else if constexpr (std::same_as<Kind, ExplainStatement>) {
-      if (auto* select = std::get_if<SelectStatement>(&each.query)) select->given_in = text;
-    } else if constexpr (requires { each.select; }) {
-      each.select.given_in = text;
-    }
+/// Null if it has none.
+SelectStatement* query_of(Statement& statement) {
+  auto find = []<class Kind>(Kind& each) -> SelectStatement* {
+    if constexpr (std::same_as<Kind, SelectStatement>) return &each;
+    if constexpr (std::same_as<Kind, ExplainStatement>) return std::get_if<SelectStatement>(&each.query);
+    if constexpr (requires { each.select; }) return &each.select;
+    return nullptr;
   };
-  std::visit(note, statement);
-  return statement;
+  return std::visit(find, statement);
+}
+
+std::vector<Statement> read_all(const Tree& tree, bool sees_streams) {
+  return map_to_vector(tree->statements(), [&](const PgQuery__RawStmt* raw) -> Statement {
+    try {
+      Statement statement = read_statement(tree, *raw);
+      if (SelectStatement* select = query_of(statement)) {
+        select->given_in = {tree, tree->text_of(*raw)};
+        select->is_stream = sees_streams && tree->has_stream_word(*raw);
+      }
+      return statement;
+    } catch (SqlError& reason) {
+      return RefusedStatement{std::move(reason)};
+    }
+  });
+}
+
+/// The tree, or else the syntax error.
+std::variant<Tree, SqlError> try_to_parse(std::string_view sql, bool sees_streams) try {
+  return std::make_shared<const ParseTree>(std::string(sql), sees_streams);
+} catch (SqlError& error) {
+  if (error.state != sqlstate::syntax_error) throw;
+  return std::move(error);
 }
 
 }  // namespace
 
 std::vector<Statement> parse(std::string_view sql) {
-  auto tree = std::make_shared<const ParseTree>(std::string(sql));
-  return map_to_vector(tree->statements(), [&](const PgQuery__RawStmt* raw) -> Statement {
-    try {
-      return with_its_text(read_statement(tree, *raw), {tree, tree->text_of(*raw)});
-    } catch (SqlError& reason) {
-      return RefusedStatement{std::move(reason)};
-    }
-  });
+  const auto plain = try_to_parse(sql, false);
+  const Tree* tree = std::get_if<Tree>(&plain);
+  if (tree == nullptr) return read_all(std::make_shared<const ParseTree>(std::string(sql), true), true);
+  std::vector<Statement> statements = read_all(*tree, false);
+  if (std::ranges::none_of((*tree)->statements(), [&](const auto* raw) { return (*tree)->has_stream_word(*raw); }))
+    return statements;
+  const auto other = try_to_parse(sql, true);
+  if (!std::holds_alternative<Tree>(other)) return statements;
+  for (size_t i = 0; Statement & reading : read_all(std::get<Tree>(other), true)) {
+    SelectStatement* select = query_of(statements.at(i++));
+    if (const SelectStatement* stream = query_of(reading); select != nullptr && stream != nullptr && stream->is_stream)
+      select->as_stream = std::make_shared<const SelectStatement>(*stream);
+  }
+  return statements;
 }
 
 bool is_empty(const Statement& statement) {

@@ -32,6 +32,9 @@ struct SelectStatement {
   std::shared_ptr<const ParseTree> tree;
   const PgQuery__SelectStmt* syntax = nullptr;
   StatementText given_in;  // It may be a DECLARE, say, that holds the query.
+  bool is_stream = false;
+  /// `SELECT stream id FROM t` is PostgreSQL's too, and names a column. This is then its other reading.
+  std::shared_ptr<const SelectStatement> as_stream;
 };
 
 struct PrepareStatement {

@@ -68,6 +68,8 @@ Type bind_type(const PgQuery__TypeName& name) {
     std::optional<TypeId> id = type_named(text);
     if (const auto* domain = std::ranges::find(domains, text, &Domain::name); domain != domains.end())
       id = domain->base;
+    if (id == TypeId::geometry && name.n_typmods > 0)
+      throw not_supported("a modifier of type geometry").with_hint("ST_SetSRID gives a geometry an SRID.");
     if (id) {
       const Type type = with_modifiers(*id, map_to_vector(Nodes(name.typmods, name.n_typmods), modifier_of));
       return name.n_array_bounds > 0 ? type.array() : type;

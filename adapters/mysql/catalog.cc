@@ -163,6 +163,37 @@ void add_index_ends(const Client& client, Table& table) try {
   if (error.state == sqlstate::connection_failure) throw;
 }
 
+void note_spatial_systems(const Client& client, Table& table) {
+  enum Field { column_name, srid, definition };
+  for (const TextRow& row : about(client, table, "columns c",
+                                  "column_name, srs_id, (SELECT definition FROM "
+                                  "information_schema.st_spatial_reference_systems s WHERE s.srs_id = c.srs_id)",
+                                  "AND srs_id IS NOT NULL")) {
+    auto mentions = [&](std::string_view part) { return row[definition].find(part) != std::string::npos; };
+    const bool is_geographic = row[definition].starts_with("GEOGCS");
+    const bool is_usual = mentions(R"(PRIMEM["Greenwich",0,)") && mentions(R"(UNIT["degree)") && mentions(",NORTH]") &&
+                          mentions(",EAST]");
+    TableColumn* column = find_column(table, row[column_name]);
+    if (column == nullptr || (is_geographic && !is_usual)) continue;
+    auto& facts = std::any_cast<NativeColumn&>(column->native);
+    facts.srid = number_in(row[srid]);
+    facts.is_geographic = is_geographic;
+  }
+}
+
+void add_spatial_twins(const Client& client, Table& table) {
+  auto is_spatial = [](const TableColumn& column) { return is_geometry(native(column)); };
+  if (std::ranges::none_of(table.columns, is_spatial)) return;
+  if (client.flavor() == Flavor::mysql) note_spatial_systems(client, table);
+  for (TableColumn twin : std::vector(table.columns)) {
+    if (!is_spatial(twin)) continue;
+    twin.type = TypeId::geometry;
+    twin.distribution = {};
+    twin.is_hidden = twin.is_spatial_twin = true;
+    table.columns.push_back(std::move(twin));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> list_schemas(const Client& client) { return first_column(client.query("SHOW DATABASES")); }
@@ -206,6 +237,7 @@ void describe_table(const Client& client, Table& table) {
   }
   add_histograms(client, table);
   add_index_ends(client, table);
+  add_spatial_twins(client, table);
 }
 
 }  // namespace tufa::mysql

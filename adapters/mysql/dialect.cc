@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "adapters/mysql/spatial.h"
 #include "adapters/mysql/text_rules.h"
 #include "adapters/mysql/translations.h"
 #include "core/lists.h"
@@ -12,11 +13,6 @@ namespace {
 
 using enum TypeId;
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) { return contains(names, name); }
-
-bool is_geometry(const NativeColumn& column) {
-  return is_one_of(column.data_type, {"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring",
-                                      "multipolygon", "geometrycollection", "geomcollection"});
-}
 
 std::optional<std::string> decimal_literal(const Numeric& number) {
   constexpr int max_digits = 35;
@@ -58,6 +54,7 @@ class MySqlDialect final : public Dialect {
       case float4: return double_literal(value.get<float>());
       case float8: return double_literal(value.get<double>());
       case bytea: return "x'" + to_hex(value.get<Bytes>()) + "'";
+      case TypeId::geometry: return "x'" + to_hex(stored_form(value.get<Geometry>())) + "'";
       default: return std::nullopt;
     }
   }
@@ -75,7 +72,7 @@ class MySqlDialect final : public Dialect {
     // A quotient has more digits than it shows.
     if (about.is_of_a_view && about.data_type == "decimal")
       return fmt::format("CAST({} AS DECIMAL({},{}))", name, column.type.precision(), column.type.scale());
-    if (plain.contains(column.type.id)) return read_form(column, name);
+    if ((plain | TypeId::geometry).contains(column.type.id)) return read_form(column, name);
     if (!is_character_string(about) && !is_one_of(about.data_type, {"enum", "set"})) return std::nullopt;
     return is_character_string(about) && about.character_set == "utf8mb4" ? name
                                                                           : "CONVERT(" + name + " USING utf8mb4)";
@@ -96,7 +93,7 @@ class MySqlDialect final : public Dialect {
     // A FLOAT would be printed with six digits.
     if (about.data_type == "float" || about.has_fixed_decimals) return "CAST(" + name + " AS DOUBLE)";
     if (about.data_type == "bit") return "(" + name + " + 0)";
-    return is_geometry(about) ? "ST_AsText(" + name + ")" : name;
+    return is_geometry(about) && !column.is_spatial_twin ? "ST_AsText(" + name + ")" : name;
   }
 
   // MySQL copies these whole into its sort buffer, and fails if one is larger.
@@ -169,6 +166,11 @@ class MySqlDialect final : public Dialect {
 }  // namespace
 
 const NativeColumn& native(const TableColumn& column) { return std::any_cast<const NativeColumn&>(column.native); }
+
+bool is_geometry(const NativeColumn& column) {
+  return is_one_of(column.data_type, {"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring",
+                                      "multipolygon", "geometrycollection", "geomcollection"});
+}
 
 bool is_sorted_as_it_is(const TableColumn& column) {
   const Dialect& any = dialect(Flavor::mysql);

@@ -16,7 +16,12 @@ struct NativeColumn {
   bool is_unsigned = false;
   bool is_of_a_view = false;
   bool is_of_innodb = true;
+  /// For a spatial column of MySQL 8 that has one SRID, in a system that Tufa knows how to ask about.
+  std::optional<int64_t> srid;
+  bool is_geographic = false;  // That is in degrees from Greenwich.
 };
+
+bool is_geometry(const NativeColumn& column);
 
 const NativeColumn& native(const TableColumn& column);
 

@@ -36,7 +36,7 @@ TypeSet types_read_from(int sent) {
     case sql::DataType::TIME: return TypeId::interval;
     case sql::DataType::BIT:
     case sql::DataType::REAL: return {};
-    default: return text_types | TypeId::bytea | TypeId::jsonb | TypeId::uuid;
+    default: return text_types | TypeId::bytea | TypeId::jsonb | TypeId::uuid | TypeId::geometry;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "adapters/mysql/spatial.h"
 #include "adapters/mysql/text_rules.h"
 #include "core/lists.h"
 #include "core/types/text.h"
@@ -190,6 +191,18 @@ constexpr Proviso both_short{"each is a short column or a short constant", [](co
                                                       : arg.column != nullptr && is_short(arg);
                                });
                              }};
+constexpr Proviso column_and_shape{"one is a column, and the other a constant", [](const Call& call) {
+                                     return std::ranges::any_of(call.args, is_known) &&
+                                            std::ranges::any_of(
+                                                call.args, [](const Operand& arg) { return arg.column != nullptr; });
+                                   }};
+
+template <Flavor flavor>
+std::string boxes_meet(const Call& call) {
+  const size_t known = is_known(call.args[0]) ? 0 : 1;
+  return may_meet_box(flavor, call.args[1 - known], call.args[known].constant->get<Geometry>());
+}
+
 constexpr Proviso can_raise{"the call can fail", [](const Call& call) { return call.can_raise; }};
 
 }  // namespace
@@ -209,6 +222,7 @@ bool is_byte_ordered(const Operand& operand) {
 bool is_short(const Operand& operand) {
   constexpr int64_t longest_key = 1024;
   static_assert(longest_shipped_text <= longest_key);
+  if (operand.type.id == TypeId::geometry) return false;
   if (!(text_types | bytea).contains(operand.type.id) || operand.is_only_printed || operand.is_shipped) return true;
   if (operand.column != nullptr) return native(*operand.column).max_length <= longest_key;
   return operand.type.has_modifier() && operand.type.length() <= longest_key;
@@ -298,6 +312,9 @@ std::vector<Translation> translations_for(Flavor flavor) {
       {"~~", text_types, "{bare} LIKE {1}", native_collation, has_safe_range},
       {"~~", text_types, "{own} AND CONCAT({bare}) LIKE {1}", native_collation, has_own_range, prefix_bounds},
       {"~~", text_types, "CONCAT({bare}) LIKE {1}", native_collation, index_can_find},
+
+      {"&&", TypeId::geometry, "{own}", superset, column_and_shape,
+       flavor == Flavor::mysql ? boxes_meet<Flavor::mysql> : boxes_meet<Flavor::mariadb>},
 
       {"sum", exact_numbers, "sum({0})", exact, sum_fits},
       {"min, max", exact_numbers | float_types | datetime_types, "{f}({0})"},

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "adapters/mysql/spatial.h"
 #include "core/text_format.h"
 #include "core/types/scalar_text.h"
 
@@ -40,6 +41,7 @@ void append_value(std::string_view text, Vector& out) {
     case TypeId::varchar: check_text(text); [[fallthrough]];
     case TypeId::bytea: return out.append(text);
     case TypeId::jsonb: check_text(text); return parse_into(out, text, {});
+    case TypeId::geometry: return out.append(from_stored_form(text));
     case TypeId::float4: return out.append(static_cast<float>(parse_number<double>(text)));
     case TypeId::date:
     case TypeId::timestamp:

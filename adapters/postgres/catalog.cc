@@ -30,7 +30,7 @@ constexpr const char* columns_query = R"(
     WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped
     UNION ALL
     SELECT number, typbasetype, typtypmod FROM typed JOIN pg_catalog.pg_type t ON t.oid = type AND typtype = 'd')
-  SELECT attname, type, modifier, attnotnull AND (SELECT relkind <> 'f' FROM pg_catalog.pg_class WHERE oid = attrelid), coalesce(collisdeterministic, true),
+  SELECT attname, CASE WHEN typinput::text ~ '(^|\.)geometry_in$' THEN 'geometry' ELSE type::text END, modifier, attnotnull AND (SELECT relkind <> 'f' FROM pg_catalog.pg_class WHERE oid = attrelid), coalesce(collisdeterministic, true),
          coalesce(collname IN ('C', 'POSIX', 'ucs_basic') AND collprovider <> 'i', false)
            OR coalesce(collprovider, 'd') = 'd' AND (
              SELECT datcollate IN ('C', 'POSIX') AND coalesce(to_jsonb(d) ->> 'datlocprovider', 'c') = 'c'
@@ -38,7 +38,9 @@ constexpr const char* columns_query = R"(
          EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY (conkey)),
          CASE WHEN collprovider <> 'd' THEN collnamespace::regnamespace || '.' || quote_ident(collname) END,
          CASE WHEN typname = 'citext' THEN typnamespace::regnamespace || '.citext' END,
-         CASE WHEN typtype = 'e' THEN typnamespace::regnamespace || '.' || quote_ident(typname) END, attnum, s.n_distinct, s.avg_width, s.null_frac,
+         CASE WHEN typtype = 'e' THEN typnamespace::regnamespace || '.' || quote_ident(typname) END,
+         CASE WHEN has_schema_privilege(typnamespace, 'USAGE') THEN typnamespace::regnamespace END,
+         attnum, s.n_distinct, s.avg_width, s.null_frac,
          (SELECT string_agg(encode(convert_to(v, 'UTF8'), 'hex'), ',') FROM unnest(s.common::text[]) v),
          array_to_string(s.most_common_freqs, ','),
          (SELECT string_agg(encode(convert_to(v, 'UTF8'), 'hex'), ',') FROM unnest(s.bounds::text[]) v)
@@ -65,6 +67,7 @@ enum ColumnField {
   collation,
   citext,
   enumeration,
+  type_schema,
   number,
   distinct,
   width,
@@ -117,7 +120,7 @@ Index index_from(const TextRow& row, const Table& table, const std::vector<std::
     index.columns.push_back(std::ranges::find(numbers, key_numbers.at(i)) - numbers.begin());
     const TableColumn& column = table.columns.at(index.columns.back());
     const auto& native = std::any_cast<const NativeColumn&>(column.native);
-    index.is_unique &= !native.is_read_as_text;
+    index.is_unique &= !native.is_read_as_text && column.type.id != TypeId::geometry;
     bool is_in_order = is_sorted_as_it_is(column);
     if (parse_bool(row[is_btree]) && index.ordered_columns == i && directions.at(i) == "0" && is_in_order)
       ++index.ordered_columns;
@@ -137,9 +140,10 @@ TableColumn column_from(const TextRow& row, std::optional<double> table_rows) {
       .nullable = !parse_bool(row[not_null]),
       .average_bytes = number_in(row[width]),
       .native = NativeColumn{!type, parse_bool(row[deterministic]), parse_bool(row[byte_order]), row[collation],
-                             row[citext], row[enumeration]},
+                             row[citext], row[enumeration], type == TypeId::geometry ? row[type_schema] : ""},
   };
-  if (type && !is_array(type->id) && type->id != TypeId::jsonb && type->id != TypeId::json && !row[null_share].empty())
+  constexpr TypeSet unordered = TypeSet(TypeId::jsonb) | TypeId::json | TypeId::geometry;
+  if (type && !is_array(type->id) && !unordered.contains(type->id) && !row[null_share].empty())
     column.distribution = distribution_from(row, column.type);
   // A negative count is a share of the rows.
   double count = number_in(row[distinct]).value_or(0);
@@ -151,6 +155,7 @@ TableColumn column_from(const TextRow& row, std::optional<double> table_rows) {
 }  // namespace
 
 std::optional<Type> type_from(const std::string& oid, const std::string& modifier) {
+  if (oid == "geometry") return TypeId::geometry;
   const std::optional<TypeId> id = type_with_oid(parse_number<int64_t>(oid));
   return id && !is_catalog_type(*id) ? std::optional(Type(*id, parse_number<int32_t>(modifier))) : std::nullopt;
 }

@@ -5,7 +5,7 @@
 
 namespace tufa::postgres {
 
-/// Nothing for a type that is read as text.
+/// Nothing for a type that is read as text. PostGIS's has no fixed OID, so "geometry" stands for that.
 std::optional<Type> type_from(const std::string& oid, const std::string& modifier);
 std::vector<std::string> list_schemas(const Client& client);
 std::vector<std::string> list_tables(const Client& client, const std::string& schema);

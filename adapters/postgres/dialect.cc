@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/geometry/wkb.h"
 #include "core/lists.h"
 #include "core/types/text.h"
 
@@ -139,6 +140,30 @@ constexpr Proviso of_strings{"all are strings or integers", [](const Call& call)
 constexpr Proviso by_position{"it takes no pattern",
                               [](const Call& call) { return call.args.size() > 1 && call.args[1].type.id == int4; }};
 constexpr Proviso of_jsonb{"the first is jsonb", [](const Call& call) { return call.args[0].type.id == jsonb; }};
+
+bool is_of_postgis(const Operand& operand) {
+  return operand.column != nullptr && !native(*operand.column).postgis.empty();
+}
+
+constexpr Proviso indexable_boxes{
+    "one is a column, and the other a column or a constant", [](const Call& call) {
+      return std::ranges::any_of(call.args, is_of_postgis) && std::ranges::all_of(call.args, [](const Operand& arg) {
+               return arg.column != nullptr || (arg.constant != nullptr && !arg.constant->is_null());
+             });
+    }};
+
+// A constant goes as its box, which is short, and which PostGIS is sure to take.
+std::string boxes_meet(const Call& call) {
+  const std::string& schema = native(*std::ranges::find_if(call.args, is_of_postgis)->column).postgis;
+  return join(call.args, fmt::format(" OPERATOR({}.&&) ", schema), [&](const Operand& arg) {
+    if (arg.column != nullptr) return fmt::format("{}::{}.geometry", arg.bare, schema);
+    const std::optional<geometry::Box> box = geometry::box_of(arg.constant->get<Geometry>());
+    if (!box) return fmt::format("'POINT EMPTY'::{}.geometry", schema);
+    const auto [min_x, min_y, max_x, max_y] = box->rounded_out();
+    return fmt::format("'LINESTRING({} {},{} {})'::{}.geometry", min_x, min_y, max_x, max_y, schema);
+  });
+}
+
 std::string untyped_constants(const Call& call) {
   return join(call.args.subspan(1), ", ", [](const Operand& arg) { return enquote(arg.constant->get<Text>(), '\''); });
 }
@@ -151,7 +176,7 @@ std::vector<Translation> translations_for_any_encoding() {
       {"IS NOT DISTINCT FROM", uncollated, "ARRAY[{0}::{type0}] = ARRAY[{1}::{type0}]", exact, between_columns},
       {"IS DISTINCT FROM, IS NOT DISTINCT FROM", uncollated, "{0} {f} {1}"},
       {"IN", uncollated, "{0} IN ({rest})"},
-      {null_tests, scalars | json | jsonb, "{0} {f}"},
+      {null_tests, scalars | json | jsonb | TypeId::geometry, "{0} {f}"},
       {"NOT", boolean, "NOT {0}"},
       {"CASE", scalars, "CASE {branches} END"},
       {"COALESCE", scalars, "COALESCE({all})"},
@@ -186,6 +211,7 @@ std::vector<Translation> translations_for_any_encoding() {
       {"~~", strings, "{bare} LIKE {own}", native_collation, searchable_by_pattern, untyped_constants},
 
       {"=, <>, @>, <@, ?, ->, ->>, #>, #>>", json_and_keys, "{0} {f} {1}", exact, of_jsonb},
+      {"&&", TypeId::geometry, "{own}", exact, indexable_boxes, boxes_meet},
 
       {"sum, avg", numbers | interval, "{f}({0})"},
       {"min, max, bool_and, bool_or", uncollated, "{f}({0})"},
@@ -239,7 +265,10 @@ class PostgresDialect final : public Dialect {
   bool is_complete() const override { return true; }
   bool has_parameters() const override { return true; }
   const SourceSpeeds& speeds() const override { return postgres_speeds; }
-  bool keeps_type(Type type) const override { return !is_catalog_type(type.id); }  // Its OIDs are not Tufa's.
+  // Its OIDs are not Tufa's, and it may have no PostGIS. A geometry travels as bytes.
+  bool keeps_type(Type type) const override {
+    return !is_catalog_type(type.id) && element_of(type.id) != TypeId::geometry;
+  }
 
   // Two collations may conflict in a computed string, or across a union.
   std::optional<std::string> group_key(const Operand& operand) const override {
@@ -252,7 +281,9 @@ class PostgresDialect final : public Dialect {
   std::optional<std::string> literal(const Value& value) const override {
     // Strings of other types are compared as text, and a literal must not steer them to another operator.
     TypeId type = value.type().id == varchar ? text : value.type().id;
-    if (value.type().has_records() || is_catalog_type(type)) return std::nullopt;
+    if (value.type().has_records() || is_catalog_type(type) || type == array_of(TypeId::geometry)) return std::nullopt;
+    if (type == TypeId::geometry)
+      return literal(value.is_null() ? Value::null(bytea) : Value::of(Bytes(value.get<Geometry>())));
     if (value.is_null()) return fmt::format("NULL::{}", info(type).name);
     if (type == boolean) return value.get<bool>() ? "TRUE" : "FALSE";
     std::string spelt = value.to_string();
@@ -278,6 +309,7 @@ class PostgresDialect final : public Dialect {
   }
 
   std::string read_form(const TableColumn& column, const std::string& name) const override {
+    if (column.type.id == TypeId::geometry) return name + "::bytea";
     return native(column).is_read_as_text ? name + "::text" : name;
   }
 

@@ -12,6 +12,7 @@ struct NativeColumn {
   std::string collation;    // Its name, as SQL, unless it is the database's.
   std::string citext;       // Likewise the name of that type, if the column is of it.
   std::string enumeration;  // And that of its enum.
+  std::string postgis;      // For a geometry: the schema of its type, if that may be used.
 };
 
 /// Outside UTF-8, neither the server's byte order nor its characters are Tufa's.

@@ -26,7 +26,11 @@ constexpr std::string_view columns_query = R"(,
     SELECT oid, typbasetype, typtypmod FROM pg_catalog.pg_type WHERE typtype = 'd'
     UNION ALL
     SELECT domain, typbasetype, typtypmod FROM domains JOIN pg_catalog.pg_type t ON t.oid = type AND typtype = 'd')
-  SELECT relname, attname, coalesce(type, atttypid), coalesce(modifier, atttypmod), attnotnull, description
+  SELECT relname, attname,
+         CASE WHEN coalesce(type, atttypid) = ANY (ARRAY(SELECT oid FROM pg_catalog.pg_type WHERE typname = 'geometry'
+                                                         AND typinput::text ~ '(^|\.)geometry_in$'))
+              THEN 'geometry' ELSE coalesce(type, atttypid)::text END,
+         coalesce(modifier, atttypmod), attnotnull, description
   FROM listed JOIN pg_catalog.pg_attribute ON attrelid = listed.oid AND attnum > 0 AND NOT attisdropped
   LEFT JOIN (domains JOIN pg_catalog.pg_type t ON t.oid = type AND typtype <> 'd') ON domain = atttypid
   LEFT JOIN comments ON objoid = attrelid AND objsubid = attnum

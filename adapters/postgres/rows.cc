@@ -102,7 +102,8 @@ BinaryRows::~BinaryRows() {
 
 void BinaryRows::check_types(const PGresult* description) const {
   for (size_t i = 0; i < decoders_.size(); ++i) {
-    const TypeId planned = request().columns[i].type.id;
+    const TypeId own = request().columns[i].type.id;
+    const TypeId planned = own == TypeId::geometry ? TypeId::bytea : own;
     const ::Oid oid = PQftype(description, static_cast<int>(i));
     const TypeId sent = oid == info(planned).oid ? planned : type_with_oid(oid).value_or(TypeId::unknown);
     if (sent != planned && !(text_types.contains(sent) && text_types.contains(planned))) throw type_changed(i);

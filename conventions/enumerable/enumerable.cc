@@ -3,8 +3,9 @@
 namespace tufa {
 
 Enumerable::Enumerable() : Convention("Enumerable") {
-  for (auto add_family : {add_aggregates, add_converter, add_expansions, add_filter, add_held_rows, add_joins,
-                          add_limit, add_project, add_shared_rows, add_sorts, add_unions, add_values, add_window}) {
+  for (auto add_family :
+       {add_aggregates, add_converter, add_expansions, add_filter, add_held_rows, add_joins, add_limit, add_project,
+        add_shared_rows, add_sorts, add_streams, add_unions, add_values, add_window}) {
     add_family(*this);
   }
 }

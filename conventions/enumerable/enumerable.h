@@ -84,6 +84,7 @@ void add_limit(Enumerable& engine);
 void add_project(Enumerable& engine);
 void add_shared_rows(Enumerable& engine);
 void add_sorts(Enumerable& engine);
+void add_streams(Enumerable& engine);
 void add_unions(Enumerable& engine);
 void add_values(Enumerable& engine);
 void add_window(Enumerable& engine);

@@ -108,7 +108,8 @@ Column Evaluator::call(Expr expr, const Batch& batch, const Selection& rows) {
   Batch args = evaluate(expr.args(), batch, rows);
   execution_.cancellation.check();
   const PollingScope polling(execution_.cancellation);
-  return expr.function().kernel({args.columns, rows.size(), expr.type(), execution_.environment});
+  std::shared_ptr<void>* memo = !expr.args().empty() && expr[0].type().id == TypeId::geometry ? &memos_[expr] : nullptr;
+  return expr.function().kernel({args.columns, rows.size(), expr.type(), execution_.environment, memo});
 }
 
 Column Evaluator::subquery(Expr expr, const Batch& batch, const Selection& rows) {

@@ -44,6 +44,7 @@ class Evaluator {
   Execution& execution_;
   ColumnList layout_;
   std::unordered_map<Expr, ListItems> lists_;
+  std::unordered_map<Expr, std::shared_ptr<void>> memos_;
   std::unordered_map<const Subquery*, std::shared_ptr<SubqueryRunner>> subqueries_;
 };
 

@@ -138,6 +138,13 @@ StreamPtr Execution::start(const Plan& plan, const ColumnList& wanted) {
   return open(plan.rel, wanted);
 }
 
+void Execution::clear() {
+  fixed_parts.clear();
+  repeated_reads.clear();
+  shared_rows.clear();
+  loaders.clear();
+}
+
 void Execution::load_shipments() const {
   for (const auto& loader : loaders) {
     if (const auto load = loader.lock()) (*load)();

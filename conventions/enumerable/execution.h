@@ -12,6 +12,7 @@ struct Converter;
 class SourceReader;
 class ShippedKeys;
 class Spool;
+class StreamState;
 
 /// What the operators of one run share. A plan holds no run state, so it can be run again.
 struct Execution {
@@ -36,9 +37,12 @@ struct Execution {
   bool defers_reads = false;  // Those that are asked for now wait until they are pulled from.
   /// For each converter that has shipments, and is still there: what loads them.
   std::vector<std::weak_ptr<std::function<void()>>> loaders;
+  StreamState* stream = nullptr;  // What a stream's plan keeps from one round to the next.
 
   /// Like `open`, for a whole plan. Once this returns, no more reads are asked of the sources.
   StreamPtr start(const Plan& plan, const ColumnList& wanted);
+  /// Forgets all that it has read, so that it can start again.
+  void clear();
   /// Comes after the sources have started, and before the first row is pulled. Throws ShipmentFailed.
   void load_shipments() const;
   /// The rows of an Enumerable plan, with exactly the `wanted` columns. The stream must not outlive this object, and

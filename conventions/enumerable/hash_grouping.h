@@ -20,6 +20,7 @@ class HashGrouping {
   /// The same, but it leaves the groups on disk for `next`.
   std::optional<Batch> next_from_memory();
 
+  size_t memory_bytes() const { return memory_.bytes(); }
   bool has_spilled() const { return waiting_.has_value(); }
   /// Adds the rows of the groups that it has so far to `calls`, and not to itself. Returns the other rows. Several
   /// threads may call this at once.

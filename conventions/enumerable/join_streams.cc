@@ -138,7 +138,9 @@ JoinStream::Pairs JoinStream::pair_with_single_rows(Probe& probe) {
 
 JoinStream::Pairs JoinStream::pair_with_buckets(Probe& probe) const {
   const bool one_match_will_do = !join_.gives_pairs && join_.right_alone == Alone::none;
-  const bool marks_whole_buckets = !join_.gives_pairs && join_.right_alone != Alone::none && join_.residual.empty();
+  const bool marks_whole_buckets =
+      !join_.gives_pairs && join_.right_alone != Alone::none && join_.residual.empty() && !buckets_overlap_;
+  const JoinStream& index = buckets_overlap_ ? *this : holder_;
   std::vector<uint32_t> left_rows;
   std::vector<uint32_t> right_rows;
   left_rows.reserve(max_batch_rows);
@@ -146,15 +148,15 @@ JoinStream::Pairs JoinStream::pair_with_buckets(Probe& probe) const {
   for (; probe.row < probe.batch.rows; ++probe.row, probe.within_bucket = 0) {
     uint32_t bucket = probe.buckets[probe.row];
     if (bucket == KeyTable::absent) continue;
-    size_t place = holder_.bucket_starts_[bucket] + probe.within_bucket;
-    const size_t end = holder_.bucket_starts_[bucket + 1];
+    size_t place = index.bucket_starts_[bucket] + probe.within_bucket;
+    const size_t end = index.bucket_starts_[bucket + 1];
     if (one_match_will_do && join_.residual.empty()) probe.matched[probe.row] = place < end;
     if ((one_match_will_do && probe.matched[probe.row]) ||
         (marks_whole_buckets && right_matched_[rows_by_bucket_[end - 1]]))
       continue;
     for (; place < end && left_rows.size() < max_batch_rows; ++place, ++probe.within_bucket) {
       left_rows.push_back(probe.row);
-      right_rows.push_back(holder_.rows_by_bucket_[place]);
+      right_rows.push_back(index.rows_by_bucket_[place]);
     }
     if (place < end) break;
   }
@@ -162,7 +164,7 @@ JoinStream::Pairs JoinStream::pair_with_buckets(Probe& probe) const {
 }
 
 Batch JoinStream::next_matches(Probe& probe) {
-  const bool are_single = holder_.bucket_starts_.empty();
+  const bool are_single = !buckets_overlap_ && holder_.bucket_starts_.empty();
   auto [left_rows, right_rows] = are_single ? pair_with_single_rows(probe) : pair_with_buckets(probe);
   const bool all_match = are_single && left_rows.size() == probe.batch.rows;
   const Selection left = all_match ? Selection::range(0, left_rows.size()) : Selection(std::move(left_rows));

@@ -40,6 +40,8 @@ class JoinStream : public Stream {
   // These two are empty where each right row is a bucket of its own.
   std::vector<uint32_t> rows_by_bucket_;
   std::vector<uint32_t> bucket_starts_;  // And the end of the last.
+  /// A right row may be in several, or in none. They are then made for each left batch, and a twin has its own.
+  bool buckets_overlap_ = false;
   Reservation memory_;
   std::vector<std::shared_ptr<ShippedKeys>> shipped_;
   Evaluator right_evaluator_;

@@ -4,6 +4,7 @@
 #include "conventions/enumerable/enumerable.h"
 #include "conventions/enumerable/hash_join_stream.h"
 #include "conventions/enumerable/key_filters.h"
+#include "conventions/enumerable/rtree_join_stream.h"
 #include "conventions/enumerable/shipped_keys.h"
 #include "core/lists.h"
 #include "optimizer/algebra/conditions.h"
@@ -26,6 +27,11 @@ Cost hash_join_cost(const HashJoin& join, double rows, Metadata& metadata) {
 Cost nested_loop_cost(const NestedLoopJoin& join, double rows, Metadata& metadata) {
   return hash_join_cost({join}, rows, metadata) +
          metadata.rows(join.left) * metadata.rows(join.right) * costs::evaluate_row;
+}
+
+// Between those two, so that an equality is preferred, and no estimate can make a loop look cheaper.
+Cost rtree_join_cost(const RTreeJoin& join, double rows, Metadata& metadata) {
+  return hash_join_cost({join}, rows, metadata) + metadata.rows(join.left) * costs::pass_row;
 }
 
 // Two reads of one source take turns on its connection, so one of them is held after all.
@@ -61,6 +67,21 @@ bool take_keys(PhysicalJoin& join, bool (*is_usable)(Expr)) {
   return !join.left_keys.empty();
 }
 
+/// Makes the key of the first && between the two sides. Returns whether there is one.
+bool take_boxes(PhysicalJoin& join) {
+  for (const Expr condition : join.residual) {
+    if (!is_box_test(condition) || condition.is_volatile() || (condition.can_raise() && condition != join.residual[0]))
+      continue;
+    const size_t left = reads_only(condition[0], join.left) ? 0 : 1;
+    if (!reads_only(condition[left], join.left) || !reads_only(condition[1 - left], join.right)) continue;
+    join.left_keys = {condition[left]};
+    join.right_keys = {condition[1 - left]};
+    std::erase(join.residual, condition);
+    return true;
+  }
+  return false;
+}
+
 /// Rows that are given alone come after the pairs of their batch, or at the very end.
 bool keeps_left_order(const PhysicalJoin& join) {
   return join.right_alone == Alone::none && (join.left_alone == Alone::none || !join.gives_pairs);
@@ -74,9 +95,9 @@ std::optional<Rel> keep_left_order(Match& match, const Method& join) {
   return match.b.make(ordered, match.required);
 }
 
-// With an equality it is a last resort, and not worth a variant for each order.
+// With an equality or with boxes it is a last resort, and not worth a variant for each order.
 std::optional<Rel> loop_in_order(Match& match, const NestedLoopJoin& join) {
-  return std::ranges::any_of(join.residual, [](Expr each) { return equated_columns(each).has_value(); })
+  return std::ranges::any_of(join.residual, [](Expr each) { return equated_columns(each) || is_box_test(each); })
              ? std::nullopt
              : keep_left_order(match, join);
 }
@@ -86,6 +107,15 @@ std::vector<Rel> hash_join(Match& match, const Join& logical) {
   for (PhysicalJoin& join : both_ways(logical)) {
     if (take_keys(join, [](Expr equality) { return !equality.is_volatile(); }))
       plans.push_back(match.b.implement(HashJoin{join}, match.required, match.required));
+  }
+  return plans;
+}
+
+std::vector<Rel> rtree_join(Match& match, const Join& logical) {
+  std::vector<Rel> plans;
+  if (std::ranges::none_of(logical.on, is_box_test)) return plans;
+  for (PhysicalJoin& join : both_ways(logical)) {
+    if (take_boxes(join)) plans.push_back(match.b.implement(RTreeJoin{join}, match.required, match.required));
   }
   return plans;
 }
@@ -104,8 +134,9 @@ std::vector<Rel> ship_keys(Match& match, const Join& logical) {
     if (!add_key_filters(match, join)) continue;
     if (const Rel rel = match.b.make(logical); rel.home() != nullptr && rel.home()->can_run(match.b, rel)) break;
     const bool has_keys = take_keys(join, [](Expr equality) { return !equality.is_volatile(); });
-    plans.push_back(has_keys ? match.b.implement(HashJoin{join}, match.required, match.required)
-                             : match.b.implement(NestedLoopJoin{join}, match.required, match.required));
+    plans.push_back(has_keys           ? match.b.implement(HashJoin{join}, match.required, match.required)
+                    : take_boxes(join) ? match.b.implement(RTreeJoin{join}, match.required, match.required)
+                                       : match.b.implement(NestedLoopJoin{join}, match.required, match.required));
   }
   return plans;
 }
@@ -162,7 +193,7 @@ ColumnSet PhysicalJoin::columns() const {
   return (left_alone != Alone::none ? left : right).columns();
 }
 
-std::string PhysicalJoin::describe(const Columns& names) const {
+std::string PhysicalJoin::describe(const Columns& names, const char* key_operator) const {
   std::string kind = left_alone != Alone::none    ? (right_alone != Alone::none ? "full "
                                                      : gives_pairs              ? "left "
                                                                                 : "")
@@ -172,7 +203,7 @@ std::string PhysicalJoin::describe(const Columns& names) const {
   std::vector<std::string> keys;
   for (size_t i = 0; i < left_keys.size(); ++i)
     keys.push_back(left_keys[i].to_string(names) +
-                   (contains(null_matching_keys, i) ? " IS NOT DISTINCT FROM " : " = ") +
+                   (contains(null_matching_keys, i) ? " IS NOT DISTINCT FROM " : key_operator) +
                    right_keys[i].to_string(names));
   if (keys.empty()) return kind + (residual.empty() ? "cross" : "on " + residual.to_string(names));
   return kind + "on " + join(keys, " AND ") + (residual.empty() ? "" : ", then " + residual.to_string(names));
@@ -182,9 +213,11 @@ void add_joins(Enumerable& engine) {
   engine.define<HashJoin, HashJoinStream>(hash_join_cost, {keep_left_order<HashJoin>});
   engine.define<NestedLoopJoin, HashJoinStream>(nested_loop_cost, {loop_in_order});
   engine.define<MergeJoin, MergeJoinStream>(merge_join_cost, {merge_in_order, Derivation::both});
+  engine.define<RTreeJoin, RTreeJoinStream>(rtree_join_cost);
   engine.add_rule("hash_join", hash_join);
   engine.add_rule("merge_join", merge_join);
   engine.add_rule("nested_loop_join", nested_loop_join);
+  engine.add_rule("rtree_join", rtree_join);
   engine.add_rule("ship_keys", ship_keys);
 }
 

@@ -26,7 +26,7 @@ struct PhysicalJoin {
     for (std::vector<Expr>* exprs : {&left_keys, &right_keys, static_cast<std::vector<Expr>*>(&residual)})
       slots.add(*exprs);
   }
-  std::string describe(const Columns& names) const;
+  std::string describe(const Columns& names, const char* key_operator = " = ") const;
   bool operator==(const PhysicalJoin&) const = default;
 };
 
@@ -42,6 +42,12 @@ struct HashJoin : PhysicalJoin {
 /// The same with no keys, so that every pair is tested.
 struct NestedLoopJoin : PhysicalJoin {
   static constexpr std::string_view name = "NestedLoopJoin";
+};
+
+/// Has one key, a geometry, and pairs the rows in which its boxes meet.
+struct RTreeJoin : PhysicalJoin {
+  static constexpr std::string_view name = "RTreeJoin";
+  std::string describe(const Columns& names) const { return PhysicalJoin::describe(names, " && "); }
 };
 
 /// Over inputs that are both in the order of the keys. It holds only the right rows that match one left batch.

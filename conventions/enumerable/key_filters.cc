@@ -94,16 +94,21 @@ std::optional<Rel> with_key_filter(Builder& b, Rel input, Expr condition, double
 }
 
 std::optional<Expr> as_key_condition(Builder& b, Expr condition, Rel input) {
-  const bool compares = is_equality(condition) || (condition.is_comparison() && !condition.is_call_to("<>"));
+  const bool is_symmetric = is_equality(condition) || is_box_test(condition);
+  const bool compares = is_symmetric || (condition.is_comparison() && !condition.is_call_to("<>"));
   if (!compares || condition.is_volatile()) return std::nullopt;
   if (reads_only(condition[0], input)) return condition;
   if (!reads_only(condition[1], input)) return std::nullopt;
-  return is_equality(condition) ? b.with_args(condition, {condition[1], condition[0]}) : mirrored(b, condition);
+  return is_symmetric ? b.with_args(condition, {condition[1], condition[0]}) : mirrored(b, condition);
 }
 
 bool add_key_filters(Match& match, PhysicalJoin& join) {
   constexpr size_t most_filters = 3;
-  if (join.left_alone == Alone::unmatched || match.metadata.table_rows(join.left) < costs::rows_worth_shipping_to)
+  // A stream reads its tables in every round, and they may grow for as long as it runs.
+  constexpr double share_for_a_stream = 0.01;
+  const bool is_lookup = join.right.reads_a_stream();
+  if (join.left_alone == Alone::unmatched ||
+      (!is_lookup && match.metadata.table_rows(join.left) < costs::rows_worth_shipping_to))
     return false;
   const PhysicalJoin plain = join;
   for (Expr each : plain.residual) {
@@ -111,7 +116,7 @@ bool add_key_filters(Match& match, PhysicalJoin& join) {
     if (!condition || contains(join.shipped, *condition)) continue;
     const Expr value = (*condition)[1];
     if (!reads_only(value, join.right) && !(value.columns().empty() && value.has_subquery())) continue;
-    const double share = expected_share(match.metadata, plain, *condition);
+    const double share = is_lookup ? share_for_a_stream : expected_share(match.metadata, plain, *condition);
     const std::optional<Rel> filtered =
         share <= largest_share ? with_key_filter(match.b, join.left, *condition, share) : std::nullopt;
     if (!filtered) continue;

@@ -1,6 +1,7 @@
 #include "conventions/enumerable/shipped_keys.h"
 
 #include "core/error.h"
+#include "core/geometry/wkb.h"
 #include "core/keys.h"
 #include "optimizer/algebra/conditions.h"
 #include "optimizer/rules/simplify.h"
@@ -16,13 +17,20 @@ void ShippedKeys::add(Evaluator& evaluator, const Batch& held) try {
   constexpr size_t most_listed = 500'000;
   constexpr size_t most_listed_bytes = size_t{16} << 20;
   const Column values = evaluator.evaluate(condition_[1], held);
-  widen_bounds(values, held.rows);
+  is_box_test(condition_) ? widen_extent(values) : widen_bounds(values, held.rows);
   if (!distinct_) return;
   distinct_->insert({held.rows, {values}});
   if (distinct_->size() > most_listed || distinct_->heap_bytes() > most_listed_bytes) distinct_.reset();
 } catch (const SqlError&) {
   has_failed_ = true;
   distinct_.reset();
+}
+
+void ShippedKeys::widen_extent(const Column& shapes) {
+  for (size_t row = 0; row < shapes.size(); ++row) {
+    const auto box = shapes.is_null(row) ? std::nullopt : geometry::box_of(Reader<Geometry>(shapes)[row]);
+    if (box) extent_ ? extent_->add(*box) : void(extent_ = box);
+  }
 }
 
 void ShippedKeys::widen_bounds(const Column& values, size_t rows) {
@@ -78,6 +86,9 @@ std::optional<std::vector<int64_t>> ShippedKeys::integers() const {
 
 Expr ShippedKeys::bounds(Expr subject) {
   if (has_failed_) return b_.boolean(true);
+  if (extent_)
+    return b_.call(function_name::boxes_meet,
+                   {subject, b_.constant(Value::of(geometry::pack({extent_->as_polygon()})))});
   if (!least_) return or_null(b_.boolean(false), subject, has_null_);
   auto compare = [&](std::string_view name) {
     return b_.call(name, {subject, b_.constant(name[0] == '<' ? *greatest_ : *least_)});

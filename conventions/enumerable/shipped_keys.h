@@ -2,6 +2,7 @@
 
 #include "conventions/enumerable/evaluator.h"
 #include "conventions/enumerable/key_table.h"
+#include "core/geometry/shape.h"
 #include "optimizer/algebra/expr_builder.h"
 
 namespace tufa {
@@ -27,6 +28,7 @@ class ShippedKeys {
 
  private:
   void widen_bounds(const Column& values, size_t rows);
+  void widen_extent(const Column& shapes);
   Expr or_null(Expr test, Expr subject, bool has_null);
 
   Expr condition_;
@@ -34,6 +36,7 @@ class ShippedKeys {
   std::optional<KeyTable> distinct_;
   std::optional<Value> least_;
   std::optional<Value> greatest_;
+  std::optional<geometry::Box> extent_;  // In place of those two, for &&.
   bool has_null_ = false;
   bool has_failed_ = false;
 };

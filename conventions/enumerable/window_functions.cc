@@ -1,5 +1,6 @@
 #include "conventions/enumerable/window_frames.h"
 #include "core/error.h"
+#include "core/functions/time_windows.h"
 #include "core/lists.h"
 
 // Ranks, tiles, neighbours, and single values of a frame.
@@ -32,6 +33,7 @@ class FunctionRun final : public WindowCallRun {
     if (name == "percent_rank") return &FunctionRun::percent_rank;
     if (name == "cume_dist") return &FunctionRun::cume_dist;
     if (name == "ntile") return &FunctionRun::tile;
+    if (name == function_name::session_start) return &FunctionRun::session_start;
     if (name == "lag") return &FunctionRun::neighbour<-1>;
     return name == "lead" ? &FunctionRun::neighbour<1> : &FunctionRun::value_in_frame;
   }
@@ -79,6 +81,15 @@ class FunctionRun final : public WindowCallRun {
     copy(is_there ? args_[0][other] : args_[2][row], out);
   }
 
+  // Rows with no time come last, and are a session of their own.
+  void session_start(uint32_t row, RowRange all, Vector& out) {
+    if (args_[0][row].is_null() || args_[1][row].is_null()) return out.append_null();
+    const auto time = args_[0][row].get<int64_t>();
+    const int64_t gap = window_length(args_[1][row].get<Interval>());
+    if (ends_session(std::exchange(last_time_, time), time, gap) || row == all.begin) of_partition_ = time;
+    out.append(*of_partition_);
+  }
+
   /// Counted from 1. It is 0, which no row has, for a NULL.
   int64_t place_wanted(const FrameRows& frame, uint32_t row) {
     if (name_ != "nth_value") return name_ == "first_value" ? 1 : frame[0].size() + frame[1].size() + frame[2].size();
@@ -102,7 +113,8 @@ class FunctionRun final : public WindowCallRun {
   FrameFinder frames_;
   std::vector<ColumnCursor> args_;
   Method add_;
-  std::optional<int64_t> of_partition_;  // Its first group's number, or its number of tiles.
+  std::optional<int64_t> of_partition_;  // Its first group's number, its number of tiles, or its session's start.
+  int64_t last_time_ = 0;
 };
 
 }  // namespace

@@ -116,7 +116,8 @@ std::optional<std::string> SqlConvention::obstacle_to(Builder& b, Rel rel) const
 
 bool SqlConvention::takes_keys(Builder& b, Expr subject) const {
   auto looks_up = [&](const Translation& row) {
-    return row.functions == "IN" && row.fidelity != Fidelity::unchecked && row.types.contains(subject.type().id);
+    return (row.functions == "IN" || row.functions == function_name::boxes_meet) &&
+           row.fidelity != Fidelity::unchecked && row.types.contains(subject.type().id);
   };
   return std::ranges::any_of(dialect_.translations(), looks_up) && translator(b).operand(subject);
 }

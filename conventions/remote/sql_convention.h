@@ -29,7 +29,8 @@ class SqlConvention : public SourceConvention {
   bool takes_keys(Builder& b, Expr subject) const override;
   bool takes_whole_queries() const override { return dialect_.is_complete() && purpose_ == Purpose::execution; }
   bool takes_argument(const Value& value) const override {
-    return dialect_.has_parameters() && !value.is_null() && dialect_.literal(value);
+    return dialect_.has_parameters() && !value.is_null() && value.type().id != TypeId::geometry &&
+           dialect_.literal(value);
   }
 
   const SourceSpeeds& speeds() const override { return dialect_.speeds(); }

@@ -19,6 +19,8 @@ struct Invocation {
   size_t rows;
   Type result;  // With its modifier.
   const Environment& environment;
+  /// Where the kernel may keep what it has worked out, for the next batch of the same call and thread. May be null.
+  std::shared_ptr<void>* memo = nullptr;
 };
 
 using Kernel = Column (*)(const Invocation&);
@@ -119,6 +121,8 @@ inline constexpr std::string_view json_column =
 inline constexpr std::string_view frame_offset = "FRAME OFFSET";  // Checks a number of rows or groups.
 inline constexpr std::string_view range_bound =
     "RANGE BOUND";  // A key, an offset, whether to subtract it, and whether that gives the upper bound.
+inline constexpr std::string_view boxes_meet = "&&";
+inline constexpr std::string_view reach = "REACH";  // A box around all that is within a distance of a geometry.
 // Prefixes and suffixes.
 inline constexpr std::string_view spread = "VARIADIC ";  // Takes an array for its last arguments.
 inline constexpr std::string_view any = " ANY";

@@ -1,5 +1,7 @@
 #include "core/error.h"
 #include "core/functions/accumulator.h"
+#include "core/geometry/geojson.h"
+#include "core/geometry/wkb.h"
 #include "core/lists.h"
 #include "core/types/composite_text.h"
 #include "core/types/json.h"
@@ -24,6 +26,7 @@ std::string json_of(const Datum& value, const TextStyle& style, std::string_view
   if (value.is_null) return "null";
   auto nested = [&](const Datum& part) { return json_of(part, style); };
   if (value.type == json || value.type == jsonb) return value.bytes;
+  if (value.type == TypeId::geometry) return geometry::as_json(geometry::unpack(value.as<Geometry>()));
   if (value.type == boolean) return value.as<bool>() ? "true" : "false";
   if (is_array(as_array(value.type))) return nest_items(ArrayValue::unpack(value.bytes), "[]", nested, separator);
   if (value.type == record) {

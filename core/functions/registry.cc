@@ -21,14 +21,36 @@ const Functions& Functions::builtin() {
   // Never destroyed, like the workers that use it.
   static const Functions* const builtin = [] {
     auto* functions = new Functions;
-    // The first cast between two types stands, so the catalog's come before those that all types have.
-    for (auto add_family :
-         {add_catalog_types,        add_aggregates,          add_arithmetic,      add_array_functions,
-          add_array_syntax,         add_binary_functions,    add_casts,           add_collecting_aggregates,
-          add_comparisons,          add_datetime_arithmetic, add_datetime_fields, add_datetime_functions,
-          add_formatting_functions, add_json_builders,       add_json_editors,    add_json_readers,
-          add_math_functions,       add_pattern_functions,   add_records,         add_series,
-          add_statistics,           add_text_functions,      add_window_functions}) {
+    // The first cast between two types stands, so the catalog's and geometry's come before those that all types have.
+    for (auto add_family : {add_catalog_types,
+                            add_geometry_formats,
+                            add_aggregates,
+                            add_arithmetic,
+                            add_array_functions,
+                            add_array_syntax,
+                            add_binary_functions,
+                            add_casts,
+                            add_collecting_aggregates,
+                            add_comparisons,
+                            add_datetime_arithmetic,
+                            add_datetime_fields,
+                            add_datetime_functions,
+                            add_formatting_functions,
+                            add_geometry_accessors,
+                            add_geometry_builders,
+                            add_geometry_operations,
+                            add_geometry_relations,
+                            add_json_builders,
+                            add_json_editors,
+                            add_json_readers,
+                            add_math_functions,
+                            add_pattern_functions,
+                            add_records,
+                            add_series,
+                            add_statistics,
+                            add_text_functions,
+                            add_time_windows,
+                            add_window_functions}) {
       add_family(*functions);
     }
     return functions;

@@ -80,6 +80,11 @@ void add_datetime_arithmetic(Functions& functions);
 void add_datetime_fields(Functions& functions);
 void add_datetime_functions(Functions& functions);
 void add_formatting_functions(Functions& functions);
+void add_geometry_accessors(Functions& functions);
+void add_geometry_builders(Functions& functions);
+void add_geometry_formats(Functions& functions);
+void add_geometry_operations(Functions& functions);
+void add_geometry_relations(Functions& functions);
 void add_json_builders(Functions& functions);
 void add_json_editors(Functions& functions);
 void add_json_readers(Functions& functions);
@@ -89,6 +94,7 @@ void add_records(Functions& functions);
 void add_series(Functions& functions);
 void add_statistics(Functions& functions);
 void add_text_functions(Functions& functions);
+void add_time_windows(Functions& functions);
 void add_window_functions(Functions& functions);
 
 }  // namespace tufa

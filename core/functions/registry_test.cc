@@ -28,25 +28,27 @@ std::string function_list() {
   const Functions& functions = Functions::builtin();
   std::map<std::string, std::string> sections;
   for (std::string name : functions.names()) {
-    std::vector<std::string> overloads;
-    const Function* last = nullptr;
-    for (const auto& [accepted, function] : functions.overloads(name)) {
-      if (function != nullptr && accepted == function->parameters)
-        overloads.push_back(parameters_of(*(last = function), accepted));
-    }
     const bool is_ordered_set = name.ends_with(function_name::within_group);
+    std::map<std::string, std::vector<std::string>> overloads;
+    for (const auto& [accepted, function] : functions.overloads(name)) {
+      if (function == nullptr || accepted != function->parameters) continue;
+      const char* section = is_operator_name(name) ? "Operators"
+                            : is_ordered_set
+                                ? "Ordered-set aggregates, whose last parameter stands for the sorted values"
+                            : function->is_aggregate() ? "Aggregates"
+                            : function->is_window()    ? "Window functions"
+                            : function->returns_set()  ? "Set-returning functions"
+                                                       : "Functions";
+      overloads[section].push_back(parameters_of(*function, accepted));
+    }
     if (is_ordered_set) name.resize(name.size() - function_name::within_group.size());
-    if (last == nullptr || name != to_lower(name)) continue;  // The others are syntax.
-    const char* section = is_operator_name(name) ? "Operators"
-                          : is_ordered_set ? "Ordered-set aggregates, whose last parameter stands for the sorted values"
-                          : last->is_aggregate() ? "Aggregates"
-                          : last->is_window()    ? "Window functions"
-                          : last->returns_set()  ? "Set-returning functions"
-                                                 : "Functions";
-    sections[section] += fmt::format("- `{}` `{}`\n", name, join(overloads, " "));
+    if (name != to_lower(name)) continue;  // It is syntax.
+    for (const auto& [section, own] : overloads)
+      sections[section] += fmt::format("- `{}` `{}`\n", name, join(own, " "));
   }
-  return "# Functions\n\nEach means what it does in PostgreSQL 15. Parameters in brackets may be left out. This page "
-         "is written from the registry\nby `TUFA_REWRITE=1 build/tests/core_test`.\n" +
+  return "# Functions\n\nEach means what it does in PostgreSQL 15, but for [PostGIS's](geometry.md) and the "
+         "[windows of time](streams.md#windows).\nParameters in brackets may be left out. This page is written from "
+         "the registry by `TUFA_REWRITE=1 build/tests/core_test`.\n" +
          join(sections, "",
               [](const auto& section) { return fmt::format("\n## {}\n\n{}", section.first, section.second); });
 }

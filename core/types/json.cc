@@ -32,7 +32,7 @@ std::optional<int32_t> take_code_unit(Scanner& in) {
 
 class Validator {
  public:
-  explicit Validator(std::string_view text) : in_(text) {}
+  explicit Validator(std::string_view text, std::vector<JsonValue>* parts = nullptr) : in_(text), parts_(parts) {}
 
   void document() {
     value(0);
@@ -42,7 +42,10 @@ class Validator {
 
  private:
   void require(bool holds) const {
-    if (holds) return;
+    if (!holds) fail();
+  }
+
+  [[noreturn]] void fail() const {
     if (in_.done()) throw malformed("The input string ended unexpectedly.");
     throw malformed(
         fmt::format(R"(It goes wrong at "{}".)", printable(in_.rest().substr(0, character_bytes(in_.rest(), 20)))));
@@ -66,28 +69,36 @@ class Validator {
 
   void rest_of_container(char closer, size_t depth) {
     if (skip(closer)) return;
+    std::string_view start;
+    auto note_part = [&] {
+      if (depth == 0 && parts_ != nullptr) parts_->emplace_back(start.substr(0, start.size() - in_.rest().size()));
+    };
     do {
       if (closer == '}') {
+        start = in_.rest();
         require(skip('"'));
         rest_of_string();
+        note_part();
         require(skip(':'));
       }
+      start = in_.rest();
       value(depth + 1);
+      note_part();
     } while (skip(','));
     require(skip(closer));
   }
 
   void rest_of_string() {
-    while (!in_.skip('"')) {
-      require(static_cast<uint8_t>(in_.peek()) >= ' ');
-      if (in_.skip('\\')) {
-        if (in_.skip('u')) {
-          require(take_code_unit(in_).has_value());
-          continue;
-        }
+    for (;;) {
+      in_.take_while([](char c) { return c != '"' && c != '\\' && static_cast<uint8_t>(c) >= ' '; });
+      if (in_.skip('"')) return;
+      require(in_.skip('\\'));
+      if (in_.skip('u')) {
+        require(take_code_unit(in_).has_value());
+      } else {
         require(contains(escape_letters, in_.peek()));
+        in_.take(1);
       }
-      in_.take(1);
     }
   }
 
@@ -102,6 +113,7 @@ class Validator {
   }
 
   Scanner in_;
+  std::vector<JsonValue>* parts_;
 };
 
 /// Takes the next value, or key, of a container, and the punctuation before it. Nothing at the container's end.
@@ -192,6 +204,12 @@ JsonValue::JsonValue(std::string_view text) : text_(trim_space(text)) {}
 
 JsonValue JsonValue::parse(std::string_view text) {
   Validator(text).document();
+  return JsonValue(text);
+}
+
+JsonValue JsonValue::parse(std::string_view text, std::vector<JsonValue>& parts) {
+  parts.clear();
+  Validator(text, &parts).document();
   return JsonValue(text);
 }
 

@@ -20,6 +20,8 @@ class JsonValue {
   explicit JsonValue(std::string_view text);
   /// Throws SQLSTATE 22P02 unless it is.
   static JsonValue parse(std::string_view text);
+  /// The same in one pass with finding an object's keys and values, which replace those in `parts`.
+  static JsonValue parse(std::string_view text, std::vector<JsonValue>& parts);
 
   std::string_view text() const { return text_; }
   Kind kind() const;

@@ -6,6 +6,7 @@
 #include "core/keys.h"
 #include "core/lists.h"
 #include "core/polling.h"
+#include "optimizer/streams/operators.h"
 
 namespace tufa {
 void Builder::derive_home(Rel::Node& node) {
@@ -15,7 +16,9 @@ void Builder::derive_home(Rel::Node& node) {
     node.only_source = rel.is<Scan>() ? rel.as<Scan>()->table->convention : rel.as<Shipment>()->destination;
     return;
   }
+  node.reads_tables = node.reads_a_stream = rel.is<StreamScan>();
   for (Rel input : rel.is<Subset>() ? std::vector{logical(rel)} : rel.inputs()) {
+    node.reads_a_stream |= input.reads_a_stream();
     node.shared_rows |= input.node_->shared_rows;
     if (!input.reads_tables()) continue;
     const bool agrees = !std::exchange(node.reads_tables, true) || node.only_source == input.node_->only_source;
@@ -60,6 +63,7 @@ ColumnId Builder::find_column(Rel rel, std::string_view name) const {
   ColumnList found = rel.columns().list();
   std::erase_if(found, [&](ColumnId id) {
     const ColumnInfo& about = columns()[id];
+    if (about.origin != nullptr && about.origin->is_spatial_twin) return true;
     return about.name != name && (about.origin == nullptr || about.origin->name != name);
   });
   if (found.empty()) throw SqlError(sqlstate::undefined_column, R"(column "{}" does not exist)", name);

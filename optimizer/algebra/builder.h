@@ -11,6 +11,7 @@ struct Query {
   ColumnList outputs;
   std::vector<std::string> names;
   Ordering order;
+  bool is_stream = false;  // See optimizer/streams/.
 };
 
 /// Makes and owns the algebra of one query. It leaves out an operator that would do nothing.

@@ -15,6 +15,11 @@ inline bool is_equality(Expr condition) {
   return condition.is_call_to("=") || condition.is_call_to(function_name::is_not_distinct);
 }
 
+/// && of geometries, not of arrays.
+inline bool is_box_test(Expr condition) {
+  return condition.is_call_to(function_name::boxes_meet) && condition[0].type().id == TypeId::geometry;
+}
+
 /// Whether a comparison or an IN list against constants holds for the value, which is not NULL.
 bool admits(Expr test, const Value& value);
 /// Whether they ask something impossible of one column, such as `a > 5 AND a < 3`.

@@ -69,6 +69,7 @@ class Rel {
     std::vector<Rel> inputs;
     ColumnSet columns;
     bool reads_tables = false;
+    bool reads_a_stream = false;
     const Convention* only_source = nullptr;
     ColumnSet shared_rows;  // The names of those that it reads and does not make.
     size_t id = 0;
@@ -91,6 +92,7 @@ class Rel {
   const std::vector<Rel>& inputs() const { return node_->inputs; }
   const ColumnSet& columns() const { return node_->columns; }
   bool reads_tables() const { return node_->reads_tables; }
+  bool reads_a_stream() const { return node_->reads_a_stream; }
   /// The convention of the one source that holds all that is read here, if there is such a source.
   const Convention* home() const { return node_->shared_rows.empty() ? node_->only_source : nullptr; }
   /// Counts up in the order that nodes were made, so it is the same on every run.

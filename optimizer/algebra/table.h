@@ -34,6 +34,9 @@ struct TableColumn {
   Distribution distribution;
   bool is_hidden = false;  // * leaves it out.
   std::string remark;      // Why it has this type, if that may be a surprise. A sentence, for errors.
+  /// It is hidden, and has as geometry the values of the text column of its name. It stands in for that column in a
+  /// statement that makes use of geometry.
+  bool is_spatial_twin = false;
 };
 
 struct Index {
@@ -43,6 +46,12 @@ struct Index {
   bool is_unique = false;  // Among rows with no NULL in these columns. Answers depend on this being true.
   /// The rows are stored in it. A source that only scans must then always give them in its order.
   bool is_clustered = false;
+};
+
+/// Of a table that grows for ever, and can be read as it does. Both are names of columns.
+struct Streaming {
+  std::string event_time;  // Empty if it has none. No row is much older in it than those before.
+  std::string position;    // Orders the rows of one partition.
 };
 
 /// What is known of a table in a source. It is const once it is shared.
@@ -59,6 +68,7 @@ struct Table {
   bool compares_text_natively = false;
   std::string version;  // As `Connection::versions` gave it.
   std::any native;      // What only the adapter understands.
+  std::optional<Streaming> streaming;
 };
 
 using TablePtr = std::shared_ptr<const Table>;

@@ -6,6 +6,7 @@
 #include "optimizer/algebra/subquery.h"
 #include "optimizer/metadata/distribution.h"
 #include "optimizer/metadata/metadata.h"
+#include "optimizer/streams/operators.h"
 
 namespace tufa {
 namespace {
@@ -20,6 +21,8 @@ constexpr double guessed_pattern = 0.1;
 constexpr double guessed_nulls = 0.05;
 constexpr double guessed_set_size = 100;
 constexpr double guessed_rounds = 100;
+constexpr double guessed_arrivals = 100;  // In one round of a stream.
+constexpr double guessed_box = 0.01;
 // Statistics age: the newest rows lie past the last bound.
 constexpr double least_range = 1e-4;
 
@@ -73,6 +76,17 @@ double equality_selectivity(Metadata& metadata, const ColumnSet& reads, bool is_
   return is_against_a_constant ? std::max(guessed_equality, 1 / fewest_rows) : 1 / fewest_rows;
 }
 
+// Each shape of the larger table is taken to meet one of the smaller, as points do regions.
+double box_selectivity(Metadata& metadata, Expr condition, std::span<const Rel> inputs) {
+  if (condition[0].columns().empty() || condition[1].columns().empty()) return guessed_box;
+  double share = 0;
+  for (Rel input : inputs) {
+    for (ColumnId column : (input.columns() & condition.columns()).list())
+      share = std::max(share, 1 / rows_at_origin(metadata, column, input));
+  }
+  return std::min(share, guessed_box);
+}
+
 std::optional<double> from_statistics(const TableColumn& column, Expr condition) {
   const double known = 1 - column.distribution.null_share.value_or(0);
   double equal = 0;
@@ -107,6 +121,7 @@ class Estimates final : public MetadataProvider {
  public:
   std::optional<double> rows(Metadata& metadata, Rel rel) const override {
     if (const auto* scan = rel.as<Scan>()) return scan->table->rows.value_or(guessed_table_rows);
+    if (rel.is<StreamScan>()) return guessed_arrivals;
     if (const auto* values = rel.as<Values>()) return values->rows.size();
     if (const auto* group = rel.as<Aggregate>()) return group_count(metadata, group->keys, group->input);
     if (const auto* group = rel.as<JoinGroup>()) return join_group_rows(metadata, *group);
@@ -175,6 +190,7 @@ class Estimates final : public MetadataProvider {
     };
     if (condition.kind() == ExprKind::in_list) return equal() * static_cast<double>(condition.args().size() - 1);
     if (is_equality(condition)) return equal();
+    if (is_box_test(condition)) return box_selectivity(metadata, condition, inputs);
     if (condition.is_call_to("<>")) return std::max(1 - equal(), 0.5);
     return condition.is_comparison() ? guessed_range : 0.5;
   }

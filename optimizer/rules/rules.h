@@ -18,6 +18,7 @@ Rules union_rules();
 // These would match their own results, so they run once.
 Rules lateral_guard_rules();
 Rules inference_rules();
+Rules spatial_rules();
 Rules limit_copying_rules();
 Rules conditional_sum_rules();
 Rules partial_aggregate_rules();

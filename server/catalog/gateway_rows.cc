@@ -91,6 +91,20 @@ void queries(SystemCatalog& catalog, RowSink& out) {
   }
 }
 
+void streams(SystemCatalog& catalog, RowSink& out) {
+  for (const QueryInfo& query : catalog.session().engine.history().queries(catalog.rights())) {
+    if (!query.stream) continue;
+    out.add({{"id", query.progress.id},
+             {"state", name_of(query.state)},
+             {"rows", query.progress.rows},
+             {"late", query.stream->late},
+             {"malformed", query.stream->malformed},
+             {"state_bytes", query.stream->state_bytes},
+             {"watermark", query.stream->watermark},
+             {"sql", query.sql}});
+  }
+}
+
 void materialized_views(SystemCatalog& catalog, RowSink& out) {
   catalog.rights().require_admin();
   const Setup& setup = *catalog.session().setup;
@@ -116,6 +130,7 @@ constexpr auto fillers = std::to_array<Filler>({
     {"materialized_views", materialized_views},
     {"queries", queries},
     {"sources", sources},
+    {"streams", streams},
     {"tables", tables},
 });
 

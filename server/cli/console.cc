@@ -97,10 +97,13 @@ ExitStatus Console::attend(const std::string& sql, size_t first_line, bool is_of
   const auto start = std::chrono::steady_clock::now();
   ProgressLine progress;
   std::vector<std::string> warnings;
-  Onlooker onlooker{begin(), [&](const std::string& message) { warnings.push_back(message); }};
+  bool is_stream = false;
+  Onlooker onlooker{
+      begin(), [&](const std::string& message) { is_stream ? print_warning(message) : warnings.push_back(message); }};
   const absl::Cleanup ending = [&] { end(); };
   if (ProgressLine::is_wanted()) onlooker.progress = [&](const QueryProgress& news) { progress.show(news); };
   auto print = [&](const Result& result) {
+    is_stream = result.is_stream;
     if (rows_may_reach_terminal()) progress.end();
     if (!is_of_a_series || !result.columns.empty() || gives_rows(parse(sql).at(0)))
       return print_result(std::cout, result, style);

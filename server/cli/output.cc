@@ -18,7 +18,9 @@ void check_written(const std::ostream& out) {
 }
 
 template <class Visit>
-void for_each_row(std::ostream& out, const Result& result, Visit visit) {
+void for_each_row(
+    std::ostream& out, const Result& result, Visit visit, const std::function<void()>& hurry = [] {}) {
+  if (result.is_stream) out.flush();
   while (std::optional<Batch> batch = result.next()) {
     for (size_t row = 0; row < batch->rows; ++row) {
       visit(map_to_vector(batch->columns, [&](const Column& column) {
@@ -27,6 +29,10 @@ void for_each_row(std::ostream& out, const Result& result, Visit visit) {
         text_writer(column.vector->type())(cell.emplace(), *column.vector, column.selection[row], result.style);
         return cell;
       }));
+    }
+    if (result.is_stream) {
+      hurry();
+      out.flush();
     }
     check_written(out);
   }
@@ -52,13 +58,18 @@ class TablePrinter {
 
   void add(const Row& row) {
     constexpr size_t rows_measured = 1000;
-    if (++count_ > rows_measured) return print(shown(row), true);
+    ++count_;
+    if (held_.empty()) return print(shown(row), true);
     hold(row);
     if (count_ == rows_measured) print_held_rows();
   }
 
-  void finish() {
+  void stop_measuring() {
     if (!held_.empty()) print_held_rows();
+  }
+
+  void finish() {
+    stop_measuring();
     out_ << fmt::format("({})\n", counted(count_, "row"));
   }
 
@@ -141,18 +152,18 @@ std::vector<std::string> json_keys(const Result& result) {
   return map_to_vector(keys, json_string);
 }
 
-// The array is closed only if the result is complete.
+// The array is closed only if the result is complete. A stream has none, but an object on each line.
 void print_json(std::ostream& out, const Result& result) {
   const std::vector<std::string> keys = json_keys(result);
-  std::string_view before = "\n";
-  out << '[';
+  std::string_view before = "\n  ";
+  if (!result.is_stream) out << '[';
   for_each_row(out, result, [&](const Row& row) {
-    out << std::exchange(before, ",\n") << "  {";
+    out << (result.is_stream ? "" : std::exchange(before, ",\n  ")) << '{';
     for (size_t i = 0; i < row.size(); ++i)
       out << (i == 0 ? "" : ", ") << keys[i] << ": " << json_value(row[i], result.columns[i]);
-    out << '}';
+    out << (result.is_stream ? "}\n" : "}");
   });
-  out << "\n]\n";
+  if (!result.is_stream) out << "\n]\n";
 }
 
 void print_place(std::ostream& out, std::string_view sql, size_t offset, size_t first_line) {
@@ -190,7 +201,8 @@ void print_result(std::ostream& out, const Result& result, OutputStyle style) {
     print_csv(out, result, style.escapes_formulas);
   } else {
     TablePrinter table(out, result);
-    for_each_row(out, result, [&](const Row& row) { table.add(row); });
+    for_each_row(
+        out, result, [&](const Row& row) { table.add(row); }, [&] { table.stop_measuring(); });
     table.finish();
   }
   check_written(out.flush());

@@ -15,6 +15,10 @@ class LocalRunner final : public Runner {
   void run(const std::string& sql, const Onlooker& onlooker, const Consumer& consume) override {
     const Cancellation cancellation;
     const std::stop_callback on_stop(onlooker.stop, [&] { cancellation.cancel(); });
+    session_.on_lull = [&] {
+      for (const Notice& notice : session_.take_notices())
+        onlooker.warn(with_detail(notice.about.message, notice.about.detail));
+    };
     try {
       const AllocationCeiling ceiling(*engine_->memory());
       std::optional<ProgressWatch> watch;

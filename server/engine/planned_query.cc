@@ -1,5 +1,6 @@
 #include "server/engine/planned_query.h"
 
+#include "conventions/enumerable/enumerable.h"
 #include "core/lists.h"
 #include "core/polling.h"
 #include "server/catalog/functions.h"
@@ -36,7 +37,8 @@ Plan find_plan(PlannedQuery& planned, SystemCatalog& system, const TableFinder& 
   append_all(options.disabled_rules, settings.disabled_rules);
   if (!settings.pushdown)
     options.disabled_rules.insert(options.disabled_rules.end(), rules_for_pushdown.begin(), rules_for_pushdown.end());
-  options.views = offers.for_rewriting();
+  if (planned.query.is_stream) options.disabled_rules.emplace_back(ShipmentFailed::rule);  // It cannot start again.
+  if (!planned.query.is_stream) options.views = offers.for_rewriting();
   std::vector<const SourceConvention*> conventions = finder.conventions();
   for (const Materialization* view : options.views) {
     const auto* convention = dynamic_cast<const SourceConvention*>(view->table->convention);
@@ -49,6 +51,7 @@ Plan find_plan(PlannedQuery& planned, SystemCatalog& system, const TableFinder& 
   options.search.cancellation = system.cancellation();
   if (explain != nullptr && explain->shows_trace) options.search.trace = &planned.trace;
   if (explain != nullptr && explain->shows_memo) options.search.memo = &planned.memo;
+  if (planned.query.is_stream) return optimize(planned.builder, planned.query, enumerable(), options);
   return optimize_with_engines(planned.builder, planned.query, std::move(options), system.session(), conventions);
 }
 

@@ -41,6 +41,7 @@ Result Portal::fetch(Direction direction, int64_t count, const Cancellation& can
   Result result{result_->command, result_->columns, nullptr, result_->style, result_->query_id};
   result.copy = result_->copy;
   result.views = result_->views;
+  result.is_stream = result_->is_stream && count == FetchStatement::all;
   result.is_binary = definition_.options.is_binary;
   if (result_->rows == nullptr) return result;
 
@@ -67,6 +68,7 @@ void Portal::read_to_end(const Cancellation& cancellation) {
 }
 
 void Portal::load_the_rest() {
+  if (result_->is_stream) throw not_supported("reading a stream to its end");
   is_reading_ahead_ = true;
   if (!std::exchange(keeps_rows_, true) && loaded_ > 0) keep(part_);
   load(FetchStatement::all);
@@ -75,7 +77,10 @@ void Portal::load_the_rest() {
 void Portal::start() {
   if (result_) return;
   has_failed_ = true;
-  result_ = definition_.start(cancellation_);
+  Result result = definition_.start(cancellation_);
+  if (result.is_stream && (definition_.options.holds || definition_.options.scrolls == true))
+    throw not_supported("SCROLL or WITH HOLD for a stream");
+  result_ = std::move(result);
   has_failed_ = false;
 }
 

@@ -6,6 +6,7 @@
 #include "core/lists.h"
 #include "optimizer/explain.h"
 #include "server/engine/clusters.h"
+#include "server/engine/stream_run.h"
 
 namespace tufa {
 namespace {
@@ -58,6 +59,8 @@ std::unique_ptr<QueryRun> QueryRun::begin(const SessionView& session, const Quer
   return try_until_fresh(session, std::move(sql), cancellation, [&](QueryRun& run) {
     auto planned = std::make_shared<PlannedQuery>(run.system_, run.finder_, make, explain);
     run.own_builder_ = &planned->builder;
+    if (explain != nullptr && explain->analyzes && planned->query.is_stream)
+      throw not_supported("EXPLAIN ANALYZE of a stream");
     run.adopt(std::move(planned), false);
     if (explain == nullptr || explain->analyzes) run.start({});
   });
@@ -168,6 +171,10 @@ void QueryRun::start(std::vector<Value> arguments) {
   } else {
     execution_.emplace(Execution{planned_->builder.columns(), system_.environment(), system_.cancellation(),
                                  system_.session().engine.memory(), system_reader_, threads_for(settings_)});
+    if (is_stream()) {
+      rows_ = std::make_unique<StreamRun>(system_.session(), *planned_, *execution_, reader_, *tracked_);
+      return;
+    }
     rows_ = execution_->start(planned_->plan, planned_->query.outputs);
   }
   reader_.start(planned_->tables_to_check);
@@ -215,6 +222,8 @@ std::optional<Batch> QueryRun::next() {
     reader_.set_resting(false);
     std::optional<Batch> batch = first_batch_ ? std::exchange(first_batch_, std::nullopt) : rows_->next();
     reader_.set_resting(true);
+    if (const uint64_t skipped = batch || is_stream() ? 0 : tracked_->meter()->malformed.load(); skipped > 0)
+      system_.session().session.notify({"WARNING", left_out(skipped, "malformed")});
     batch ? tracked_->pause_after(batch->rows) : tracked_->finish();
     return batch;
   } catch (const SqlError& error) {
@@ -231,6 +240,7 @@ std::vector<ViewUse> QueryRun::views() const {
 }
 
 Traffic QueryRun::traffic() const {
+  if (is_stream()) return {tracked_->progress().source_rows, tracked_->progress().source_bytes};
   return planned_->goes_past_grants ? Traffic() : reader_.report(nullptr).traffic.value_or(Traffic());
 }
 

@@ -19,6 +19,7 @@ class QueryRun final : public Stream {
   QueryRun(const SessionView& session, const Cancellation& cancellation, std::shared_ptr<TrackedQuery> tracked);
 
   uint64_t id() const { return tracked_->id(); }
+  bool is_stream() const { return planned_->query.is_stream; }
   const std::vector<ResultColumn>& columns() const { return planned_->columns; }
   /// With ANALYZE, it runs the query to its end first.
   std::vector<std::string> explanation(const ExplainStatement& statement);

@@ -34,6 +34,7 @@ struct Result {
   std::optional<CopyFormat> copy;                               // How COPY is to send the rows.
   bool is_binary = false;                                       // They come from a binary cursor.
   std::vector<ViewUse> views;                                   // With their ages when the query began.
+  bool is_stream = false;                                       // Its rows may never end.
 
   std::optional<Batch> next() const { return rows != nullptr ? rows->next() : std::nullopt; }
 };

@@ -16,6 +16,7 @@ Result result_of(std::unique_ptr<QueryRun> query, const Settings& settings) {
   Result result{"SELECT", query->columns(), nullptr, settings.style, query->id()};
   result.traffic = [running = query.get()] { return running->traffic(); };
   result.views = query->views();
+  result.is_stream = query->is_stream();
   result.rows = std::move(query);
   return result;
 }

@@ -50,6 +50,9 @@ class Session {
   /// It is dropped if it is below client_min_messages, or is waiting already.
   void notify(Notice notice);
   std::vector<Notice> take_notices() { return std::exchange(notices_, {}); }
+  /// A stream calls this, from within `Result::next`, when it has notices or is about to wait. A front end then sends
+  /// all that it holds back.
+  std::function<void()> on_lull;
 
   // Settings, in session_settings.cc.
 

@@ -17,7 +17,9 @@ std::vector<View> create_view(const CreateViewStatement& statement, const Sessio
   if (existing == views.end()) session_limits::temporary_views.check(views.size());
   StatementContext context(session, cancellation);
   const PollingScope polling(cancellation);
-  std::vector<std::string> names = bind_statement(context.builder, statement.select, context.tables).names;
+  const Query query = bind_statement(context.builder, statement.select, context.tables);
+  if (query.is_stream) throw stream_in_a_view();
+  std::vector<std::string> names = query.names;
   if (statement.column_names.size() > names.size())
     throw SqlError(sqlstate::syntax_error, "CREATE VIEW specifies more column names than columns");
   std::ranges::copy(statement.column_names, names.begin());

@@ -54,7 +54,9 @@ std::string translate(const std::shared_ptr<Engine>& engine, std::string_view sq
   const Settings& settings = session.settings();
   StatementContext context(session.view(), {});
   AdoptingCatalog catalog(context.tables, target);
-  return target.translate(context.builder, bind_statement(context.builder, *select, catalog),
+  const Query query = bind_statement(context.builder, *select, catalog);
+  if (query.is_stream) throw not_supported("translating a stream");
+  return target.translate(context.builder, query,
                           {.disabled_rules = settings.disabled_rules, .search = settings.search});
 }
 

@@ -38,6 +38,7 @@ class ServerRows final : public Stream {
     client.introduce(context_);
     reader_ = stub_.Execute(&context_, request);
     read();
+    is_stream_ = response_.schema().is_stream();
     columns_ = decode_schema(response_.schema());
     Settings settings({}, "");
     for (const auto& [name, value] : response_.schema().text_settings()) settings.set(name, value);
@@ -47,10 +48,13 @@ class ServerRows final : public Stream {
 
   const std::vector<ResultColumn>& columns() const { return columns_; }
   const TextStyle& style() const { return style_; }
+  bool is_stream() const { return is_stream_; }
 
   std::optional<Batch> next() override {
     while (read()) {
       if (response_.has_batch()) return decode_batch(response_.batch(), columns_);
+      if (response_.has_notice())
+        onlooker_.warn(with_detail(response_.notice().message(), response_.notice().detail()));
       for (const v1::Error& notice : response_.summary().notices()) onlooker_.warn(notice.message());
     }
     return std::nullopt;
@@ -80,6 +84,7 @@ class ServerRows final : public Stream {
   v1::ExecuteResponse response_;
   std::vector<ResultColumn> columns_;
   TextStyle style_;
+  bool is_stream_ = false;
 };
 
 }  // namespace
@@ -88,7 +93,7 @@ GatewayClient::GatewayClient(Gateway gateway) : gateway_(std::move(gateway)), ch
 
 Result GatewayClient::execute(const std::string& sql, Onlooker onlooker) const {
   auto rows = std::make_unique<ServerRows>(*this, sql, std::move(onlooker));
-  Result result{.columns = rows->columns(), .style = rows->style()};
+  Result result{.columns = rows->columns(), .style = rows->style(), .is_stream = rows->is_stream()};
   result.rows = std::move(rows);
   return result;
 }

@@ -28,12 +28,16 @@ struct Gateway {
 
 using Warn = std::function<void(const std::string& message)>;
 
+inline std::string with_detail(const std::string& message, const std::string& detail) {
+  return detail.empty() ? message : message + ". " + detail;
+}
+
 /// How whoever has asked a query stops it, and hears of it.
 struct Onlooker {
   static constexpr std::chrono::milliseconds progress_interval{250};
 
   std::stop_token stop;
-  Warn warn;                 // For each notice, after the last row.
+  Warn warn;                 // For each notice: a stream's at once, and others after the last row.
   ProgressHandler progress;  // It may be null, and may be called on another thread.
 };
 

@@ -77,7 +77,9 @@ v1::Schema encode_schema(std::span<const ResultColumn> columns, const TimeZone& 
     v1::Column& encoded = *schema.add_columns();
     encoded.set_name(column.name);
     const TypeId id = column.type.id;
-    const TypeId kind = is_array(id) ? TypeId::anyarray : is_catalog_type(id) ? sent_as(id) : id;
+    const TypeId kind = is_array(id)                                    ? TypeId::anyarray
+                        : is_catalog_type(id) || id == TypeId::geometry ? sent_as(id)
+                                                                        : id;
     encoded.set_type(std::ranges::find(wire_types, kind, &WireType::id)->type);
     encoded.set_type_name(column.type.to_string());
   }

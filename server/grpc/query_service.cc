@@ -1,3 +1,5 @@
+#include <absl/cleanup/cleanup.h>
+
 #include "core/lists.h"
 #include "server/allocation_ceiling.h"
 #include "server/grpc/call.h"
@@ -48,8 +50,16 @@ void execute(const PreparedCall& prepared, std::chrono::milliseconds progress_in
   *response.mutable_schema() = encode_schema(result.columns, result.style.zone);
   for (const char* name : {"IntervalStyle", "bytea_output", "extra_float_digits"})
     (*response.mutable_schema()->mutable_text_settings())[name] = prepared.session.settings().show(name).value;
+  response.mutable_schema()->set_is_stream(result.is_stream);
   call.write(response);
 
+  prepared.session.on_lull = [&] {
+    for (const Notice& notice : prepared.session.take_notices()) {
+      *response.mutable_notice() = encode_details(notice.about);
+      call.write(response);
+    }
+  };
+  const absl::Cleanup forget = [&] { prepared.session.on_lull = nullptr; };
   size_t rows = 0;
   while (std::optional<Batch> batch = result.next()) {
     for (const Batch& part : split_into_messages(*batch, result.style)) call.write(encode_batch(part));

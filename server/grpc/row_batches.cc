@@ -138,7 +138,7 @@ bool is_sent_as_text(TypeId type) { return type == TypeId::anyarray || is_array(
 
 TypeId sent_as(TypeId type) {
   if (type == TypeId::oid) return TypeId::int8;
-  return is_sent_as_text(type) || is_catalog_type(type) ? TypeId::text : type;
+  return is_sent_as_text(type) || is_catalog_type(type) || type == TypeId::geometry ? TypeId::text : type;
 }
 
 std::vector<Batch> split_into_messages(Batch batch, const TextStyle& style) {

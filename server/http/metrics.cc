@@ -75,6 +75,10 @@ void add_sources(Page& page, const Setup& setup, const Totals& totals) {
            [](const Source& s) { return s.pool()->meter().rows.load(); });
   for_each(Counter, "tufa_source_bytes_total", "Bytes of rows read.",
            [](const Source& s) { return s.pool()->meter().bytes.load(); });
+  for_each(Counter, "tufa_source_late_messages_total", "Messages that streams have left out as late.",
+           [](const Source& s) { return s.pool()->meter().late.load(); });
+  for_each(Counter, "tufa_source_malformed_messages_total", "Messages that queries have left out as malformed.",
+           [](const Source& s) { return s.pool()->meter().malformed.load(); });
   for_each(Counter, "tufa_source_failures_total", "Requests that it has failed, other than by its data.",
            [&](const Source& s) {
              return totals.failures_by_source.contains(s.name()) ? totals.failures_by_source.at(s.name()) : 0;

@@ -32,7 +32,9 @@ std::vector<QueryInfo> QueryHistory::queries(const Rights& viewer) const {
   lock.unlock();
   std::ranges::reverse(seen);
   for (QueryInfo& info : seen) {
-    if (info.goes_past_grants && !viewer.is_admin()) info.progress = without_traffic(info.progress);
+    if (!info.goes_past_grants || viewer.is_admin()) continue;
+    info.progress = without_traffic(info.progress);
+    if (info.stream) info.stream->watermark.reset();
   }
   return seen;
 }
@@ -101,12 +103,18 @@ void TrackedQuery::describe(QueryInfo& info) const {
   assign_abridged(info.application, origin_.application);
   assign_abridged(info.sql, sql_.text);
   info.goes_past_grants = goes_past_grants_;
+  info.stream = stream_;
 }
 
 void TrackedQuery::note_plan(Planned planned) {
   if (planned.goes_past_grants) goes_past_grants_ = true;
   planned_ = std::move(planned);
   resume();
+}
+
+void TrackedQuery::note_stream(const StreamProgress& progress) {
+  std::scoped_lock lock(history_.mutex_);
+  stream_ = progress;
 }
 
 void TrackedQuery::resume() {

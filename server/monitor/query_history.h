@@ -28,6 +28,14 @@ struct QueryProgress {
   uint64_t source_bytes = 0;
 };
 
+/// What tufa.streams has of a query besides.
+struct StreamProgress {
+  uint64_t late = 0;
+  uint64_t malformed = 0;
+  uint64_t state_bytes = 0;
+  std::optional<TimestampTz> watermark;
+};
+
 /// A row of tufa.queries.
 struct QueryInfo {
   QueryProgress progress;
@@ -41,6 +49,7 @@ struct QueryInfo {
   std::string sqlstate;
   std::string error;
   bool goes_past_grants = false;  // Then its user is not told what came from the sources.
+  std::optional<StreamProgress> stream;
 };
 
 /// Those that an operator should know of.
@@ -113,6 +122,7 @@ class TrackedQuery {
     std::string tables;  // For the log, if that may want them.
   };
   void note_plan(Planned planned);
+  void note_stream(const StreamProgress& progress);
   void resume();
   void pause_after(size_t rows);
   /// Only the first of these counts.
@@ -140,6 +150,7 @@ class TrackedQuery {
   std::atomic<bool> goes_past_grants_ = false;
   mutable std::atomic<bool> is_cancelled_ = false;  // By its id.
   std::optional<Planned> planned_;
+  std::optional<StreamProgress> stream_;  // Under the history's lock.
 };
 
 /// As much of a statement as is shown of it, as valid text.

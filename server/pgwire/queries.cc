@@ -69,6 +69,13 @@ bool have_same_types(const std::vector<ResultColumn>& a, const std::vector<Resul
 
 }  // namespace
 
+Queries::Queries(Session& session, MessageWriter& out) : session_(session), out_(out) {
+  session.on_lull = [this] {
+    send_notices();
+    out_.flush();
+  };
+}
+
 bool Queries::answer(char type, BigEndianReader body, const Cancellation& cancellation) {
   cancellation_ = cancellation;
   sql_ = {};

@@ -9,7 +9,7 @@ namespace tufa::pgwire {
 /// Answers the messages that run SQL, in the simple protocol and the extended one.
 class Queries {
  public:
-  Queries(Session& session, MessageWriter& out) : session_(session), out_(out) {}
+  Queries(Session& session, MessageWriter& out);
 
   /// For Query, Parse, Bind, Describe, Execute, Close, Flush and Sync. Returns false if it has sent an error.
   bool answer(char type, BigEndianReader body, const Cancellation& cancellation);
