@@ -64,7 +64,9 @@ class SampleCatalog final : public Catalog {
          {"city", text, true, {}, {}, sqlite::NativeColumn{}}},
         {by_id});
     add(my_, "visits", 1e6,
-        {{"id", int4, false, 1e6, {}, in_mysql("int")}, {"place", TypeId::geometry, false, {}, {}, in_mysql("point")}});
+        {{"id", int4, false, 1e6, {}, in_mysql("int")},
+         {.name = "place", .type = text, .native = in_mysql("point")},
+         {.name = "place", .type = TypeId::geometry, .native = in_mysql("point"), .is_spatial_twin = true}});
     add(pg_, "zones", 1e3,
         {{"name", text, true, 1e3, {}, in_postgres},
          {"area", TypeId::geometry, true, {}, {}, postgres::NativeColumn{.postgis = "public"}}});

@@ -12,7 +12,7 @@ tufa_library(core
     functions/math_functions.cc functions/pattern_functions.cc functions/records.cc functions/registry.cc
     functions/resolution.cc functions/series.cc functions/statistics.cc functions/text_functions.cc
     functions/time_windows.cc functions/window_functions.cc
-    geometry/geojson.cc geometry/geos.cc geometry/shape.cc geometry/wkb.cc geometry/wkt.cc
+    geometry/distance.cc geometry/geojson.cc geometry/geos.cc geometry/shape.cc geometry/wkb.cc geometry/wkt.cc
     types/composite_text.cc types/datetime.cc types/datetime_input.cc types/datetime_output.cc
     types/datetime_reader.cc types/datetime_template.cc types/interval_input.cc types/json.cc types/like.cc
     types/number_template.cc types/numeric.cc types/numeric_math.cc types/object_id.cc types/regex.cc

@@ -18,7 +18,8 @@ constexpr std::array edge_values{
     "-9223372036854775808", "0.5", "-0.0", "1e-300", "1e308", "NaN", "infinity", "-infinity", "2024-02-29 01:02:03.5",
     "4714-11-24 BC", "294276-12-31 23:59:59", "5874897-12-31", "24:00", "1 mon -1 day", "178956970 years",
     "-2147483648 days", "-2562047788 hours", "{}", "{0,-1,NULL}", R"({"a":[1,null]})", "[[]]",
-    "00000000-0000-0000-0000-000000000000"};
+    "00000000-0000-0000-0000-000000000000", "POINT EMPTY", "LINESTRING(0 0,1 1,0 1,1 0)", "MULTIPOINT(EMPTY,(1 2))",
+    "POLYGON((0 0,2 2,2 0,0 2,0 0))", "GEOMETRYCOLLECTION(POINT(1 1),POLYGON((0 0,4 0,4 4,0 0)))"};
 // clang-format on
 
 /// Those that take only types which have literals. Names in capitals are the binder's, which it calls with care.

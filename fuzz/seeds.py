@@ -28,6 +28,9 @@ PATTERNS += [
     b"P1Y2M3DT4H5M6.5S",
     b"@ 1-2 3 4:05:06 ago",
     b"1/8/99 4:05 PM PST",
+    b"SRID=4326;GEOMETRYCOLLECTION Z (POINT Z (1 2 3),MULTIPOLYGON Z (((0 0 1,1 0 1,1 1 1,0 0 1)),EMPTY))",
+    b'{"type":"MultiLineString","coordinates":[[[1,2],[3,4]]]}',
+    b"0104000000010000000101000000000000000000F03F0000000000000040",
 ]
 TYPE_BYTES = [*range(36), *range(128, 164)]
 

@@ -127,7 +127,7 @@ def test_same_as_postgres(federation, sql):
 def test_types_are_postgres_own(federation):
     sql = """SELECT oid, typname, typlen, typbyval, typtype, typcategory, typispreferred, typelem, typarray, typinput,
         typoutput, typreceive, typsend, typalign, typstorage, typcollation FROM pg_type"""
-    ours = set(federation.rows(f"{sql} WHERE typinput <> 0"))
+    ours = set(federation.rows(f"{sql} WHERE typinput <> 0 AND typname !~ 'geometry'"))
     assert len(ours) > 60 and ours - set(rows(federation.reference, sql)) == set()
     assert federation.rows("SELECT typname FROM pg_type WHERE typreceive NOT IN (SELECT oid FROM pg_proc)") == [
         ("any",),

@@ -62,7 +62,8 @@ def tables(federation):
 
 @every_source
 def test_what_is_sent_gives_the_answer_of_postgres(federation, tables, source):
-    owed = promises(source, "exact", "safe", "superset", "ascii")
+    # The oracle has no PostGIS. That row is probed by test_geometry.py.
+    owed = {each for each in promises(source, "exact", "safe", "superset", "ascii") if each[1] != "&&"}
     kept = set()
     local = "implement_project,hash_aggregate,stream_aggregate,implement_window"
     with connect(federation.gateway.url, f"-c tufa.disabled_rules={local}") as client:

@@ -33,6 +33,7 @@ FLAT = [
     f"MULTIPOLYGON(({SQUARE}),((5 5,6 5,6 6,5 5)))",
     "MULTIPOLYGON EMPTY",
     "GEOMETRYCOLLECTION(POINT(9 9),LINESTRING(1 1,3 2))",
+    "GEOMETRYCOLLECTION(POINT(2 2),LINESTRING(-3 3,-3 4))",
     "GEOMETRYCOLLECTION EMPTY",
 ]
 OTHERS = [
@@ -61,8 +62,8 @@ UNARY = """g; g::text; g::bytea; g::json; to_jsonb(g); ST_AsText(g); ST_AsText(g
     ST_Force2D(g); ST_FlipCoordinates(g); ST_Reverse(g); ST_Translate(g, 1, -0.5); ST_Expand(g, 1.5); ST_MakePolygon(g);
     ST_Centroid(g); ST_PointOnSurface(g); ST_ConvexHull(g); ST_Boundary(g); ST_UnaryUnion(g); ST_MakeValid(g);
     ST_SimplifyPreserveTopology(g, 2); ST_Buffer(g, 1); ST_Buffer(g, -0.3, 2); ST_Buffer(g, 1, 'endcap=flat join=mitre');
-    ST_Buffer(ST_Force2D(g), 0.5, 'side=right quad_segs=3'); ST_Union(ARRAY[g]); ST_Collect(ARRAY[g, NULL])"""
-BINARY = """a && b; a = b; ST_Intersects(a, b); ST_Disjoint(a, b); ST_Contains(a, b); ST_ContainsProperly(a, b);
+    ST_Buffer(ST_Force2D(g), 0.5, 'side=right quad_segs=3'); ST_Dump(g); ST_Union(ARRAY[g]); ST_Collect(ARRAY[g, NULL])"""
+BINARY = """a && b; a ~ b; a @ b; a = b; ST_Intersects(a, b); ST_Disjoint(a, b); ST_Contains(a, b); ST_ContainsProperly(a, b);
     ST_Within(a, b); ST_Covers(a, b); ST_CoveredBy(a, b); ST_Touches(a, b); ST_Crosses(a, b); ST_Overlaps(a, b);
     ST_Equals(a, b); ST_Relate(a, b); ST_Relate(a, b, 't*f**F***'); ST_Distance(a, b)::real;
     ST_DWithin(a, b, 1.1);
@@ -203,7 +204,12 @@ def test_constructors_aggregates_and_input(client, gis):
         "SELECT ST_Point(1, 2, 4326), ST_MakePoint(1, 2, 3), ST_MakePoint(1, 2, 3, 4), ST_MakeEnvelope(1, 2, 3, 4, 4326)",
         f"SELECT ST_MakePolygon('LINESTRING{SQUARE}', ARRAY['LINESTRING(1 1,2 1,2 2,1 1)'::geometry])",
         "SELECT ST_Collect(NULL::geometry, ST_Point(1, 2)), ST_SetSRID(ST_Point(1, 2), -5), ST_Area(NULL::geometry)",
-        "SELECT ST_Point(0, 0) <-> ST_Point(3, 4), ST_AsText('POINT(1 2)'::text), ST_Point(1, 2)::bytea::geometry",
+        "SELECT ST_Point(0, 0) <-> ST_Point(3, 4), ST_AsText('POINT(1 2)'), ST_X(ST_Point(1, 2)::bytea)",
+        "SELECT ST_DistanceSphere(ST_Point(13.4, 52.5), ST_Point(x, 20 - x / 3))::real FROM generate_series(-180, 180, 20) x",
+        """SELECT ST_Distance(g, p), ST_Intersects(g, p), ST_Contains(g, p), ST_CoveredBy(p, g)
+           FROM ST_Collect(ST_MakeEnvelope(0, 0, 4, 4), ST_MakeEnvelope(1, 1, 5, 5)) g, ST_Point(3, 2) p""",
+        "SELECT path, geom FROM ST_Dump('GEOMETRYCOLLECTION(POINT(0 0),MULTIPOINT(1 1,2 2))')",
+        f"SELECT ST_Union(ST_Collect(g)) {shapes}",
         "SELECT ST_DWithin(ST_Point(0, 0), ST_Point(1, 1), -1)",
         *(f"SELECT '{text}'::geometry" for text in inputs),
         *(f"SELECT ST_GeomFromGeoJSON('{text}')" for text in documents),
@@ -218,13 +224,23 @@ def test_errors_name_their_cause(client):
     assert (
         "nested too deeply" in failure(client, "SELECT repeat('GEOMETRYCOLLECTION(', 99999)::geometry").message_primary
     )
-    assert "not finite" in failure(client, "SELECT ST_Buffer(ST_Point('NaN', 1), 1)").message_primary
+    for size in ("NaN", "1e308", "5e-324"):
+        line = f"ST_MakeLine(ST_Point('{size}', 1), ST_Point(0, 0))"
+        assert "out of range" in failure(client, f"SELECT ST_Buffer({line}, 1)").message_primary
+
+
+def test_a_geography_is_not_measured_in_degrees_unasked(client, gis):
+    gis[1].execute("CREATE TABLE globe AS SELECT 'POINT(1 2)'::geography AS g")
+    assert failure(client, "SELECT ST_Distance(g, g) FROM globe").sqlstate == "42883"
+    assert rows(client, "SELECT ST_AsText(g::geometry) FROM globe") == [("POINT(1 2)",)]
 
 
 def test_a_long_call_of_geos_can_be_cancelled(gis):
     zigzag = "SELECT ST_MakeLine(ST_Point(sin(n * n::float8), cos(n * 7))) AS g FROM generate_series(1, 20000) n"
     with run_gateway({}) as gateway, connect(gateway.url, "-c statement_timeout=500") as client:
         assert failure(client, f"SELECT ST_NPoints(ST_UnaryUnion(g)) FROM ({zigzag}) t").sqlstate == "57014"
+        rings = [f"ST_Boundary(ST_Buffer(ST_Point(0, 0), {radius}, 10000))" for radius in (1, 2)]
+        assert failure(client, f"SELECT ST_Distance({', '.join(rings)})").sqlstate == "57014"
 
 
 @pytest.fixture(scope="module")
@@ -367,6 +383,20 @@ def test_a_mysql_column_is_wkt_unless_the_statement_uses_geometry(world):
     client, _, my = world
     assert rows(client, "SELECT * FROM my.plots WHERE id = 1503") == [("1503", "POINT(180 0)")]
     assert rows(client, "SELECT ST_X(g) FROM (SELECT * FROM my.plots WHERE id = 1503) t") == [("180",)]
+
+
+def test_other_operators_and_other_statements_leave_it_wkt(world):
+    client, _, my = world
+    where = "FROM my.plots WHERE g LIKE 'POINT(180 %'"
+    assert rows(client, f"SELECT id, pg_typeof(id), ARRAY[1] && '{{1}}' {where}") == [("1503", "integer", "t")]
+    client.execute(f"CREATE TEMP VIEW far AS SELECT id, g {where}".encode())
+    assert rows(client, "SELECT id, ST_X(g) FROM far") == [("1503", "180")]
+    client.execute("DROP VIEW far")
+    views = {"held": {"query": "SELECT id, g FROM my.plots", "max_staleness": "1h"}}
+    with run_gateway({"my": {"url": my.url}}, materialized_views=views) as gateway, connect(gateway.url) as client:
+        client.execute("REFRESH MATERIALIZED VIEW held")
+        assert rows(client, "SELECT ST_X(g) FROM my.plots WHERE id = 1503") == [("180",)]
+        assert "held" in plan_of(client, "SELECT g FROM my.plots")
 
 
 def test_clients_get_ewkb_and_the_catalog_names_the_type(world, gis, api):

@@ -81,6 +81,19 @@ def moment(dice):
     return f"timestamp '{day} {clock}{dice.choice([''] * 5 + [' BC'])}'"
 
 
+def test_timestamps_as_programs_write_them(federation, seed):
+    def call(dice):
+        day = f"{dice.choice([0, 1, 1999, 2024, 9999]):04}-{dice.randrange(14):02}-{dice.choice([0, 1, 27, 29, 30, 31]):02}"
+        clock = ":".join(f"{dice.choice([0, 2, 23] * 5 + [24, 59, 60]):02}" for _ in range(3))
+        decimals = dice.choice(["", "", ".5", ".000", ".123456", ".1234567"])
+        zone = dice.choice(["", "", "Z", "+02", "-03:30", "+15:59", "+0530"])
+        if dice.random() < 0.05:
+            day, clock, zone = "2024-01-01", "00:00:00", dice.choice(["+16:00", "-00:60"])
+        return f"'{day}{dice.choice('T ')}{clock}{decimals}{zone}'::{dice.choice(['timestamp', 'timestamptz'])}"
+
+    compare(federation, seed, call)
+
+
 def test_date_templates(federation, seed):
     parts = (
         "YYYY YY Y,YYY IYYY|CC|BC|MM Mon MONTH RM Q|DD DDD WW W J IW|Dy day D ID|HH HH24 SSSS|MI|SS|MS US FF2|am P.M."

@@ -59,6 +59,8 @@ QUERIES = [
     f"id FROM {ORDERS} WHERE who IN (SELECT who FROM people) AND NOT EXISTS (SELECT FROM products WHERE id = product)",
     f"id, (SELECT count(*) FROM products p WHERE p.id < product AND p.id < 9) FROM {ORDERS}",
     f"{MINUTE}, count(*) FROM (SELECT at FROM {ORDERS} UNION ALL SELECT at - '90 s'::interval FROM {ORDERS}) u GROUP BY 1",
+    f"""{MINUTE}, count(*) FROM (SELECT 'a' AS kind, at FROM {ORDERS} UNION ALL SELECT 'b', at FROM {ORDERS}) u
+        WHERE kind = 'b' GROUP BY 1""",
 ]
 SESSIONS = [
     f"who, session(at, '20 s'), session_end(at, '20 s'), count(*), sum(amount) FROM {ORDERS} GROUP BY 1, 2",
@@ -191,7 +193,25 @@ def test_a_limit_ends_a_stream(shop, live):
     _, client, *_ = shop
     sql = f"{MINUTE}, count(*) FROM {ORDERS} GROUP BY 1 ORDER BY 1 LIMIT 7 OFFSET 3"
     assert rows(client, f"SELECT STREAM {sql}") == rows(client, f"SELECT {sql}")
+    assert len(rows(client, f"SELECT STREAM * FROM (SELECT {sql}) t LIMIT 99")) == 7
     assert rows(client, "SELECT STREAM id FROM orders WHERE false") == []
+
+
+@pytest.mark.parametrize(
+    "rows_of",
+    [
+        "(WITH c AS MATERIALIZED (TABLE orders) SELECT _partition, _offset FROM c {}) t",
+        "(WITH c AS MATERIALIZED (SELECT _partition, _offset FROM orders {}) TABLE c) t",
+        "(SELECT _partition, _offset FROM orders {} UNION ALL SELECT _partition + 9, _offset FROM orders) t",
+        "(SELECT * FROM orders LIMIT 5000) t {}",
+    ],
+)
+def test_a_join_keeps_the_order_of_each_partition(shop, live, rows_of):
+    sql = "SELECT STREAM _partition, _offset FROM " + rows_of.format("JOIN products p ON p.id = product")
+    with Follower(shop[0].url, sql) as stream:
+        found = stream.take(2500)
+    offsets = [int(offset) for partition, offset in found if partition == "1"]
+    assert len(offsets) > 100 and offsets == sorted(offsets)
 
 
 def test_a_client_resumes_from_its_offsets(shop, live):
@@ -311,6 +331,35 @@ def test_an_idle_partition_holds_no_window_open(kafka, topic):
     kafka.send(name, [event(1), event(119)])
     with Follower(gateway.url, COUNTS) as stream:
         assert stream.take(2) == [(shown(0), "1"), (shown(60), "1")]
+
+
+@pytest.mark.parametrize("old_events", [[], [event(-86_400)]])
+def test_an_idle_topic_in_a_union_holds_no_window_open(kafka, old_events):
+    tables = {name: {**TIMED, "topic": next(topics), "idle_timeout": "1s"} for name in ("busy", "quiet")}
+    for table, events in zip(tables.values(), ([event(1), event(99)], old_events), strict=True):
+        kafka.create_topic(table["topic"])
+        kafka.send(table["topic"], events)
+    sql = COUNTS.replace("FROM t", "FROM (TABLE busy UNION ALL TABLE quiet) t")
+    with run_gateway({"k": {"url": kafka.url, "tables": tables}}) as gateway, Follower(gateway.url, sql) as stream:
+        assert stream.take(len(old_events) + 1)[-1] == (shown(0), "1")
+
+
+def test_a_topic_may_have_a_column_named_stream(kafka, topic):
+    name, gateway = topic(columns={**COLUMNS, "stream": "integer"})
+    kafka.send(name, [event(0, id=1, stream=5)])
+    with connect(gateway.url) as client:
+        for select, value in (("stream + 1", "6"), ("stream - id", "4"), ("stream s", "5"), ("STREAM id", "1")):
+            assert rows(client, f"SELECT {select} FROM t LIMIT 1") == [(value,)]
+
+
+def test_a_shutdown_does_not_wait_for_a_stream(kafka, topic):
+    name, gateway = topic(gateway={"shutdown_timeout": "1h"})
+    kafka.send(name, [event(0, id=1)])
+    with Follower(gateway.url, "SELECT STREAM id FROM t") as stream:
+        stream.take(1)
+        gateway.process.terminate()
+        assert stream.end().sqlstate == "57P01"
+        assert gateway.process.wait(30) == 0
 
 
 def test_a_new_partition_is_read(kafka, topic):

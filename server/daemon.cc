@@ -58,6 +58,7 @@ std::vector<std::string> Daemon::change_to(const Config& config) {
 
 void Daemon::drain() {
   is_ready_ = false;
+  engine_->is_stopping = true;
   const std::chrono::milliseconds patience = engine_->setup()->config().limits.shutdown_timeout;
   std::list<std::jthread> at_the_same_time;
   for (const std::unique_ptr<Listener>& listener : listeners_)

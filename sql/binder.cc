@@ -75,18 +75,26 @@ Query bind_whole(const Binding& binding) {
   return query.is_stream && has_values ? as_stream(binding.b, std::move(query)) : query;
 }
 
-/// PostgreSQL's reading of `SELECT stream id` stands where it fits, unless there is a stream to read.
+/// PostgreSQL's reading of `SELECT stream id` stands where it fits. If it reads a stream and the other fits too, it
+/// stands only for `stream + 1` and `stream - 1`.
 Query bind_either_reading(Builder& b, const SelectStatement& select,
                           const std::function<Query(Builder&, const SelectStatement&)>& bind) {
   if (select.as_stream == nullptr) return bind(b, select);
-  bool fits = false;
-  try {
-    Builder trial(b.environment(), b.functions());
-    fits = !scans_a_stream(bind(trial, select).rel);
-  } catch (const SqlError& error) {
-    if (error.state.error_class() != "42") throw;
-  }
-  return bind(b, fits ? select : *select.as_stream);
+  bool reads_a_stream = false;
+  auto fits = [&](const SelectStatement& reading) {
+    try {
+      Builder trial(b.environment(), b.functions());
+      reads_a_stream |= scans_a_stream(bind(trial, reading).rel);
+      return true;
+    } catch (const SqlError& error) {
+      if (error.state.error_class() != "42") throw;
+      return false;
+    }
+  };
+  const std::string_view after =
+      select.syntax->n_target_list > 0 ? select.tree->token_at(location_of(*select.syntax->target_list[0]), 1) : "";
+  const bool is_plain = fits(select) && (!reads_a_stream || after == "+" || after == "-" || !fits(*select.as_stream));
+  return bind(b, is_plain ? select : *select.as_stream);
 }
 
 }  // namespace
@@ -168,14 +176,13 @@ SqlError stream_in_a_view() {
 
 Query bind_statement(Builder& b, const SelectStatement& select, Catalog& catalog, std::span<const Value> parameters) {
   return bind_either_reading(b, select, [&](Builder& own, const SelectStatement& reading) {
-    StatementState state{.whole = &reading};
+    StatementState state;
     return bind_whole({own, catalog, state, reading, parameters});
   });
 }
 
 Query bind_for_any_values(Builder& b, const SelectStatement& select, Catalog& catalog, std::span<const Type> types) {
-  StatementState state{.whole = &select,
-                       .arguments = map_to_vector(types, [&](Type type) { return b.argument(type); })};
+  StatementState state{.arguments = map_to_vector(types, [&](Type type) { return b.argument(type); })};
   return bind_whole({b, catalog, state, select});
 }
 
@@ -183,7 +190,7 @@ Query describe_statement(Builder& b, const SelectStatement& select, Catalog& cat
                          std::vector<TypeId>& parameter_types) {
   StatementState state;
   Query query = bind_either_reading(b, select, [&](Builder& own, const SelectStatement& reading) {
-    state = {.whole = &reading, .declared_types = &parameter_types};
+    state = {.declared_types = &parameter_types};
     return bind_whole({own, catalog, state, reading});
   });
   for (int number : state.parameters_seen) {

@@ -15,14 +15,14 @@ class Correlation;
 class WithClause;
 
 struct StatementState {
-  const SelectStatement* whole = nullptr;  // Not that of a view in it.
   size_t from_items = 0;
   std::vector<const View*> open_views;
   std::map<const PgQuery__SubLink*, std::string> subquery_names;
   /// Set if the statement is only described: the types that were declared for $1, $2 and so on.
   const std::vector<TypeId>* declared_types = nullptr;
   std::set<int> parameters_seen;
-  std::vector<Expr> arguments;  // Stand for $1, $2 and so on, in place of values.
+  std::map<ColumnId, ColumnId> spatial_twins;  // By their text columns.
+  std::vector<Expr> arguments;                 // Stand for $1, $2 and so on, in place of values.
 };
 
 /// Where in a statement the binder is. A copy is changed for a part that sees more.

@@ -39,12 +39,24 @@ Expr ExpressionBinder::function_call(const PgQuery__FuncCall& call) {
   auto is_aggregate = [](const Functions::Overload& each) {
     return each.function != nullptr && each.function->is_aggregate();
   };
+  auto is_plain = [](const Functions::Overload& each) {
+    return each.function != nullptr && !each.function->is_aggregate();
+  };
   // Some, such as st_union, are aggregates of one value, and plain functions of two or of an array.
-  const bool is_both =
-      std::ranges::any_of(overloads, is_aggregate) &&
-      !std::ranges::all_of(overloads, [&](const auto& each) { return each.function == nullptr || is_aggregate(each); });
-  if (is_both ? call.n_args == 1 && !is_array(bind(*call.args[0]).type().id)
-              : !overloads.empty() && is_aggregate(overloads[0])) {
+  const bool may_be_plain = std::ranges::any_of(overloads, is_plain);
+  std::optional<std::vector<Expr>> bound;
+  if (may_be_plain && call.n_args == 1 && std::ranges::any_of(overloads, is_aggregate)) {
+    bound = arguments(name, call);
+    if (!bound->empty() && !is_array(bound->front().type().id)) {
+      if (calls_ != nullptr &&
+          columns_of(*bound).intersects(ColumnSet(map_to_vector(calls_->aggregates, &AggregateCall::column)) |
+                                        calls_->set_results()))
+        throw SqlError(sqlstate::grouping_error,
+                       "aggregate function calls cannot contain aggregates or set-returning functions");
+      return aggregate(name, aggregate_parts(call, *bound));
+    }
+  }
+  if (!may_be_plain && std::ranges::any_of(overloads, is_aggregate)) {
     if (call.n_args == 0 && call.agg_star == 0)
       throw SqlError(sqlstate::wrong_object_type, "{}(*) must be used to call a parameterless aggregate function",
                      name);
@@ -55,7 +67,7 @@ Expr ExpressionBinder::function_call(const PgQuery__FuncCall& call) {
   if (call.agg_star != 0 || call.agg_distinct != 0 || call.agg_filter != nullptr || call.n_agg_order > 0) {
     throw SqlError(sqlstate::wrong_object_type, "{} is not an aggregate function", name);
   }
-  std::vector<Expr> args = arguments(name, call);
+  std::vector<Expr> args = bound ? *bound : arguments(name, call);
   if (std::optional<TypeId> type = type_named(name); type && args.size() == 1) return b_.cast(args[0], *type);
   if (name == "tumble_end" || name == "hop_end" || name == "session_end") {
     b_.resolve(name, args);

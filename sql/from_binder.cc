@@ -60,6 +60,42 @@ void disguise_columns(Builder& b, Relation& relation, const std::string& name) {
   relation.rel = b.project(relation.rel, copies);
 }
 
+/// Whether it has a function or the type of geometry, or else something that takes other types too, on that column.
+bool uses_geometry(const Binding& binding, const std::string& column) {
+  bool is_used = false;
+  auto is_the_column = [&](const Node* node) {
+    if (node == nullptr || node->node_case != PG_QUERY__NODE__NODE_COLUMN_REF) return false;
+    const std::vector<Identifier> name = binding.name_of(*node->column_ref);
+    return !name.empty() && !name.back().find_in({&column, 1}).empty();
+  };
+  for_each_node(binding.statement.syntax->base, [&](const Node& node) {
+    if (node.node_case == PG_QUERY__NODE__NODE_FUNC_CALL) {
+      const PgQuery__FuncCall& call = *node.func_call;
+      const std::string name = builtin_name({call.funcname, call.n_funcname});
+      is_used |= name.starts_with("st_") || name.starts_with("geometry") ||
+                 (name == "pg_typeof" && call.n_args == 1 && is_the_column(call.args[0]));
+    } else if (node.node_case == PG_QUERY__NODE__NODE_TYPE_CAST) {
+      is_used |= builtin_name({node.type_cast->type_name->names, node.type_cast->type_name->n_names}) == "geometry";
+    } else if (node.node_case == PG_QUERY__NODE__NODE_A_EXPR) {
+      const std::string name = builtin_name({node.a_expr->name, node.a_expr->n_name});
+      is_used |= (name == "<->" || name == function_name::boxes_meet) &&
+                 (is_the_column(node.a_expr->lexpr) || is_the_column(node.a_expr->rexpr));
+    }
+    return !is_used;
+  });
+  return is_used;
+}
+
+/// For the fields of a table or a view. What a view itself does with such a column goes by its own text.
+void prefer_spatial_twins(const Binding& binding, Rel rel, std::vector<Field>& fields) {
+  for (const auto& [text, twin] : binding.state.spatial_twins) {
+    for (Field& field : fields) {
+      if (field.value.as_column() == text && rel.columns().contains(twin) && uses_geometry(binding, field.name))
+        field.value = binding.b.column(twin);
+    }
+  }
+}
+
 Relation bind_view(const Binding& binding, const View& view) {
   std::vector<const View*>& open = binding.state.open_views;
   if (contains(open, &view))
@@ -70,6 +106,7 @@ Relation bind_view(const Binding& binding, const View& view) {
     Relation relation =
         bind_query({binding.b, binding.catalog, binding.state, view.select, {}, &view}, *view.select.syntax);
     rename_fields(relation.outputs, view.column_names, view.name);
+    prefer_spatial_twins(binding, relation.rel, relation.outputs);
     if (binding.catalog.is_opaque(view)) disguise_columns(binding.b, relation, view.name);
     open.pop_back();
     return relation;
@@ -82,24 +119,6 @@ Relation bind_view(const Binding& binding, const View& view) {
     if (error.detail.empty()) error.detail = fmt::format(R"(This is in view "{}".)", view.name);
     throw;
   }
-}
-
-bool uses_geometry(const SelectStatement& statement) {
-  bool is_used = false;
-  for_each_node(statement.syntax->base, [&](const Node& node) {
-    if (node.node_case == PG_QUERY__NODE__NODE_FUNC_CALL) {
-      const std::string name = builtin_name({node.func_call->funcname, node.func_call->n_funcname});
-      is_used |= name.starts_with("st_") || name.starts_with("geometry") || name == "pg_typeof";
-    } else if (node.node_case == PG_QUERY__NODE__NODE_TYPE_CAST) {
-      is_used |= builtin_name({node.type_cast->type_name->names, node.type_cast->type_name->n_names}) == "geometry";
-    } else if (node.node_case == PG_QUERY__NODE__NODE_A_EXPR) {
-      const std::string name = builtin_name({node.a_expr->name, node.a_expr->n_name});
-      is_used |= name == "<->" || (name == function_name::boxes_meet &&
-                                   node.a_expr->rexpr->node_case != PG_QUERY__NODE__NODE_A_ARRAY_EXPR);
-    }
-    return !is_used;
-  });
-  return is_used;
 }
 
 FromClause bind_table(const Binding& binding, const PgQuery__RangeVar& reference) {
@@ -118,12 +137,14 @@ FromClause bind_table(const Binding& binding, const PgQuery__RangeVar& reference
   Range range{.name = table->name, .source = table->source};
   for (size_t i = 0; const TableColumn& column : table->columns) {
     const Field field{column.name, binding.b.column(columns[i++])};
-    if (!column.is_spatial_twin) {
+    if (column.is_spatial_twin) {
+      const Expr text = std::ranges::find(range.fields, column.name, &Field::name)->value;
+      binding.state.spatial_twins.emplace(*text.as_column(), *field.value.as_column());
+    } else {
       (column.is_hidden ? range.hidden_fields : range.fields).push_back(field);
-    } else if (uses_geometry(binding.statement) || uses_geometry(*binding.state.whole)) {
-      *std::ranges::find(range.fields, column.name, &Field::name) = field;
     }
   }
+  prefer_spatial_twins(binding, scan, range.fields);
   range.stored_names = map_to_vector(range.fields, &Field::name);
   for (size_t position : table->primary_key) range.primary_key.add(columns[position]);
   return {scan, Scope::of(aliased(std::move(range), reference.alias))};

@@ -50,7 +50,7 @@ class TopicSubscription final : public Subscription {
 
   size_t buffer_bytes() const override { return 2 * feed_bytes_ * partitions_.size(); }
 
-  Arrivals poll(size_t most_rows) override {
+  Arrivals poll(size_t most_rows, int64_t of_others) override {
     if (failure_) std::rethrow_exception(failure_);
     Arrivals arrivals;
     if (const std::optional<Lookout::Sighting> sighting = lookout_->take()) heed(*sighting, arrivals);
@@ -60,7 +60,9 @@ class TopicSubscription final : public Subscription {
       failure_ = std::current_exception();
     }
     if (std::optional<Batch> batch = decoder_.take()) arrivals.batches.push_back(std::move(*batch));
-    if (is_timed_) watermark_ = std::max(watermark_, watermark_now());
+    arrivals.is_idle =
+        std::ranges::all_of(partitions_, [&](const Partition& each) { return idle_for(each).has_value(); });
+    if (is_timed_) watermark_ = std::max({watermark_, watermark_now(), arrivals.is_idle ? of_others : INT64_MIN});
     if (watermark_ != INT64_MIN)
       arrivals.watermark =
           Value::of(watermark_, std::ranges::find(table_.columns, table_.event_time, &TableColumn::name)->type);
@@ -129,17 +131,20 @@ class TopicSubscription final : public Subscription {
     return Int128{time} - table_.lateness.count() < first ? INT64_MIN : time - table_.lateness.count();
   }
 
+  std::optional<Clock::duration> idle_for(const Partition& partition) const {
+    const Clock::duration past_timeout = partition.quiet_until - partition.quiet_since - table_.idle_timeout;
+    return past_timeout.count() >= 0 && table_.idle_timeout.count() > 0 ? std::optional(past_timeout) : std::nullopt;
+  }
+
   // An idle partition holds nothing back. Once all are, event time is taken to pass as the clock does.
   int64_t watermark_now() const {
     std::optional<int64_t> slowest;
     int64_t fastest = INT64_MIN;
     auto all_idle_for = Clock::duration::max();
     for (const Partition& each : partitions_) {
-      const Clock::duration idle_for = each.quiet_until - each.quiet_since - table_.idle_timeout;
-      if (idle_for.count() < 0 || table_.idle_timeout.count() == 0)
-        slowest = std::min(slowest.value_or(INT64_MAX), each.latest);
+      if (!idle_for(each)) slowest = std::min(slowest.value_or(INT64_MAX), each.latest);
       fastest = std::max(fastest, each.latest);
-      all_idle_for = std::min(all_idle_for, idle_for);
+      all_idle_for = std::min(all_idle_for, idle_for(each).value_or(Clock::duration()));
     }
     if (slowest || fastest == INT64_MIN) return less_lateness(slowest.value_or(fastest));
     return less_lateness(fastest + all_idle_for / std::chrono::microseconds(1));

@@ -49,6 +49,8 @@ std::string may_meet_box(Flavor flavor, const Operand& column, Geometry shape) {
   const std::optional<Box> exact = geometry::box_of(shape);
   if (!exact) return "FALSE";
   Box box = padded(*exact);
+  // To &&, all past the largest float is at that float.
+  if (std::max({-box.min_x, -box.min_y, box.max_x, box.max_y}) >= std::numeric_limits<float>::max()) return "TRUE";
   const NativeColumn& about = native(*column.column);
   if (flavor == Flavor::mariadb)
     return fmt::format("MBRIntersects({}, ST_GeomFromText({}))", column.bare, diagonal(box, 1));

@@ -310,7 +310,7 @@ class PostgresDialect final : public Dialect {
 
   std::string read_form(const TableColumn& column, const std::string& name) const override {
     if (column.type.id == TypeId::geometry) return name + "::bytea";
-    return native(column).is_read_as_text ? name + "::text" : name;
+    return native(column).is_read_as_text || !native(column).postgis.empty() ? name + "::text" : name;
   }
 
   std::any native_column_for(Type /*type*/) const override { return NativeColumn(); }

@@ -14,9 +14,11 @@ bool Floors::update() {
       if (!execution_.parameters.contains(watermark)) return false;
     }
   }
-  values_ = map_to_vector(rising_, [&](const Rising& each) {
+  std::vector<Value> values = map_to_vector(rising_, [&](const Rising& each) {
     return Value(execution_.columns[each.column].type, evaluator_.evaluate(each.floor, {.rows = 1}), 0);
   });
+  if (std::ranges::any_of(values, &Value::is_null)) return false;
+  values_ = std::move(values);
   return true;
 }
 

@@ -28,6 +28,7 @@ struct Arrivals {
   bool may_have_more = false;
   /// Of the event time's type. No later row is before it, and it never falls.
   std::optional<Value> watermark;
+  bool is_idle = false;  // It has had nothing for so long that it need not be waited for.
   Skipped late;
   Skipped malformed;
   std::vector<SqlError> warnings;
@@ -41,8 +42,9 @@ class Subscription {
   virtual void open() = 0;
   /// The most that it reads ahead, outside the memory that queries count.
   virtual size_t buffer_bytes() const = 0;
-  /// Does not wait. Rows that come before a fault are given first, and the next call throws.
-  virtual Arrivals poll(size_t most_rows) = 0;
+  /// Does not wait. Rows that come before a fault are given first, and the next call throws. While it is idle, its
+  /// watermark keeps up with `of_others`: that of the query's other streams, or the least integer.
+  virtual Arrivals poll(size_t most_rows, int64_t of_others) = 0;
 };
 
 }  // namespace tufa

@@ -1,6 +1,7 @@
 #include "core/error.h"
 #include "core/functions/strict.h"
 #include "core/geometry/wkb.h"
+#include "core/lists.h"
 
 // The parts, the properties and the measures of one geometry.
 
@@ -78,6 +79,22 @@ Owned<Geometry> envelope(Geometry value) {
       {low.x == high.x || low.y == high.y ? Shape{Kind::line, {low, high}} : box->as_polygon(), {srid_of(value)}});
 }
 
+void add_members(std::vector<Record>& all, const Figure& figure, const std::vector<Datum>& path) {
+  if (!figure.shape.has_members()) {
+    all.push_back({{{"path", Datum::of(ArrayValue::of(TypeId::int4, path).pack(), array_of(TypeId::int4))},
+                    {"geom", Datum::of(pack(figure))}}});
+    return;
+  }
+  for (int32_t number = 0; const Shape& part : figure.shape.parts)
+    add_members(all, {part, figure.space}, concatenated(path, {Datum::of(++number)}));
+}
+
+Set<Record> dump(Geometry value) {
+  std::vector<Record> all;
+  if (const Figure figure = straight(value); !figure.shape.is_empty()) add_members(all, figure, {});
+  return Set<Record>(std::move(all));
+}
+
 // The measures add up in PostGIS's order, and so round as it does.
 
 double length_of_line(const Shape& line) {
@@ -150,6 +167,8 @@ void add_properties(Functions& functions) {
 }
 
 void add_parts(Functions& functions) {
+  functions.strict("st_dump", [](Geometry value) { return dump(value); }).fields = {{"path", array_of(TypeId::int4)},
+                                                                                    {"geom", TypeId::geometry}};
   functions.strict("st_numpoints", [](Geometry value) {
     const Shape shape = straight(value).shape;
     return shape.kind == Kind::line ? std::optional<int32_t>(shape.positions.size()) : std::nullopt;

@@ -82,9 +82,10 @@ void add_geometry_casts(Functions& functions) {
   auto add = [&](Coercion coercion, Raises raises, auto lambda) {
     functions.add_cast(strict_function(function_name::cast, lambda, raises), coercion);
   };
-  add(implicit, Raises::sometimes, [](Text text) { return parse_geometry(text); });
+  // Not implicit, as it is in PostGIS: a geography is read as text, and would then be measured in degrees.
+  add(assignment, Raises::sometimes, [](Text text) { return parse_geometry(text); });
   add(implicit, Raises::never, [](Geometry value) { return to_upper(to_hex(value)); });
-  add(assignment, Raises::sometimes, [](Bytes bytes) { return pack(read_well_formed(bytes)); });
+  add(implicit, Raises::sometimes, [](Bytes bytes) { return pack(read_well_formed(bytes)); });
   add(assignment, Raises::never, [](Geometry value) { return Bytes(value); });
   add(explicit_only, Raises::sometimes, [](Geometry value) { return Owned<Json>(as_json(unpack(value))); });
   add(explicit_only, Raises::sometimes,

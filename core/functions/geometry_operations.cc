@@ -107,7 +107,8 @@ Owned<Geometry> buffer(Geometry value, double radius, const BufferStyle& style) 
   constexpr int most_segments = 10'000;  // GEOS cannot be interrupted while it draws an arc.
   const Figure figure{unpack(value).shape, {srid_of(value)}};
   if (figure.shape.is_empty()) return pack({{Kind::polygon}, figure.space});
-  if (!std::isfinite(radius)) throw SqlError(sqlstate::invalid_parameter_value, "a buffer's radius must be finite");
+  if (!(std::abs(radius) <= largest_coordinate) || !(std::abs(style.mitre_limit) <= largest_coordinate))
+    throw SqlError(sqlstate::invalid_parameter_value, "a buffer's radius or mitre_limit is out of range");
   if (style.segments > most_segments)
     throw SqlError(sqlstate::program_limit_exceeded, "a buffer's quad_segs can be at most {}", most_segments);
   const auto how = own(GEOSBufferParams_create_r(geos()), GEOSBufferParams_destroy_r);
@@ -130,6 +131,7 @@ Shape boundary_of(const Shape& shape, const Space& space) {
   const bool is_area = shape.kind == Kind::polygon || shape.kind == Kind::multipolygon;
   Shape boundary{is_area ? Kind::multiline : Kind::multipoint};
   for (const Shape& part : shape.has_members() ? shape.parts : std::vector{shape}) {
+    poll_cancellation();
     append_all(boundary.parts, part.parts);
     if (part.positions.empty()) continue;
     for (const Position& end : {part.positions.front(), part.positions.back()}) {

@@ -2,7 +2,10 @@
 
 #include "core/error.h"
 #include "core/functions/strict.h"
+#include "core/geometry/distance.h"
+#include "core/geometry/geojson.h"
 #include "core/geometry/geos.h"
+#include "core/lists.h"
 
 // How two geometries lie to each other.
 
@@ -22,6 +25,11 @@ class Subject {
   /// The bytes may have moved since the last batch.
   Subject& at(Geometry value) { return value_ = value, *this; }
 
+  const Shape& shape() {
+    if (!shape_) shape_ = unpack(value_).shape;
+    check_is_straight(*shape_);
+    return *shape_;
+  }
   const GEOSGeometry* plain() {
     if (plain_ == nullptr) plain_ = to_geos(value_);
     return plain_.get();
@@ -32,11 +40,25 @@ class Subject {
     return prepared_.get();
   }
 
+  template <class Test>
+  bool has_member(Test test) {
+    if (members_.empty()) {
+      const auto [whole, space] = unpack(value_);
+      member_bytes_ = map_to_vector(whole.parts, [&space = space](const Shape& part) { return pack({part, space}); });
+      for (const Owned<Geometry>& bytes : member_bytes_) members_.emplace_back(Geometry(bytes));
+    }
+    if (members_.size() > 100) poll_cancellation();
+    return std::ranges::any_of(members_, test);
+  }
+
  private:
   Geometry value_;
   std::optional<Box> box_;
+  std::optional<Shape> shape_;
   GeosGeometry plain_;
   std::shared_ptr<const GEOSPreparedGeometry> prepared_;
+  std::vector<Owned<Geometry>> member_bytes_;
+  std::vector<Subject> members_;
 };
 
 /// The subjects of one argument. A constant, or the held side of a join, is the same vector in each batch.
@@ -102,6 +124,14 @@ bool boxes_meet(Subject& a, Subject& b) {
   return a.box() && b.box() && (a.box()->meets(*b.box()) || a.box()->rounded_out().meets(b.box()->rounded_out()));
 }
 
+bool box_contains(Subject& a, Subject& b) {
+  if (!a.box() || !b.box()) return false;
+  const Box outer = a.box()->rounded_out();
+  const Box inner = b.box()->rounded_out();
+  return outer.min_x <= inner.min_x && outer.min_y <= inner.min_y && outer.max_x >= inner.max_x &&
+         outer.max_y >= inner.max_y;
+}
+
 bool may_meet(Subject& a, Subject& b) {
   check_same_srid(srid_of(a.value()), srid_of(b.value()));
   return a.box() && b.box() && a.box()->meets(*b.box());
@@ -109,7 +139,11 @@ bool may_meet(Subject& a, Subject& b) {
 
 template <auto test>
 bool by_index(Subject& a, Subject& b) {
-  return may_meet(a, b) && checked(test(geos(), a.prepared(), b.plain()));
+  if (!may_meet(a, b)) return false;
+  // As PostGIS does, and so also where polygons overlap, as those from ST_Collect may.
+  if (kind_in(a.value()) == Kind::multipolygon && kind_in(b.value()) == Kind::point)
+    return a.has_member([&](Subject& member) { return by_index<test>(member, b); });
+  return checked(test(geos(), a.prepared(), b.plain()));
 }
 
 template <auto test>
@@ -123,6 +157,12 @@ bool swapped(Subject& a, Subject& b) {
 }
 
 bool intersects(Subject& a, Subject& b) {
+  // GEOS 3.11 overlooks a point beside lines in a collection, and takes the overlap of two polygons for a hole.
+  auto is_taken_apart = [](const Subject& each) {
+    return kind_in(each.value()) == Kind::collection || kind_in(each.value()) == Kind::multipolygon;
+  };
+  if (is_taken_apart(a)) return may_meet(a, b) && a.has_member([&](Subject& member) { return intersects(member, b); });
+  if (is_taken_apart(b)) return intersects(b, a);
   return a.value().size() >= b.value().size() ? by_index<GEOSPreparedIntersects_r>(a, b)
                                               : by_index<GEOSPreparedIntersects_r>(b, a);
 }
@@ -140,20 +180,22 @@ bool fits_pattern(Subject& a, Subject& b, Text pattern) {
   return checked(GEOSRelatePatternMatch_r(geos(), matrix(a, b).c_str(), to_upper(pattern).c_str()));
 }
 
-// Between the nearest points, which rounds as PostGIS does more often than GEOS's own distance.
 std::optional<double> distance(Subject& a, Subject& b) {
-  const bool are_near = may_meet(a, b);
+  check_same_srid(srid_of(a.value()), srid_of(b.value()));
   if (a.is_empty() || b.is_empty()) return std::nullopt;
-  std::array ends{as_plain_point(a.value()), as_plain_point(b.value())};
-  if (!ends[0] || !ends[1]) {
-    if (are_near && intersects(a, b)) return 0;
-    const auto nearest = own(GEOSNearestPoints_r(geos(), a.plain(), b.plain()), GEOSCoordSeq_destroy_r);
-    for (unsigned i = 0; std::optional<Position> & end : ends) {
-      end.emplace();
-      GEOSCoordSeq_getXY_r(geos(), nearest.get(), i++, &end->x, &end->y);
-    }
-  }
-  return ends[0]->distance_to(*ends[1]);
+  const std::array points{as_plain_point(a.value()), as_plain_point(b.value())};
+  if (points[0] && points[1]) return points[0]->distance_to(*points[1]);
+  return intersects(a, b) ? 0 : distance_apart(a.shape(), b.shape());
+}
+
+std::optional<double> distance_on_sphere(Subject& a, Subject& b) {
+  const int32_t srid = srid_of(a.value());
+  check_same_srid(srid, srid_of(b.value()));
+  if (a.is_empty() || b.is_empty()) return std::nullopt;
+  if (kind_in(a.value()) != Kind::point || kind_in(b.value()) != Kind::point ||
+      (srid != 0 && srid != longitude_and_latitude))
+    throw not_supported("ST_DistanceSphere of anything but points of SRID 4326 or 0");
+  return distance_on_earth(a.shape().positions[0], b.shape().positions[0]);
 }
 
 bool is_within_distance(Subject& a, Subject& b, double most) {
@@ -166,6 +208,8 @@ bool is_within_distance(Subject& a, Subject& b, double most) {
 
 void add_geometry_relations(Functions& functions) {
   add_relation<boxes_meet>(functions, function_name::boxes_meet, Raises::never);
+  add_relation<box_contains>(functions, "~", Raises::never);
+  add_relation<swapped<box_contains>>(functions, "@", Raises::never);
   add_relation<intersects>(functions, "st_intersects");
   add_relation<is_disjoint>(functions, "st_disjoint");
   add_relation<by_index<GEOSPreparedContains_r>>(functions, "st_contains");
@@ -181,6 +225,7 @@ void add_geometry_relations(Functions& functions) {
   add_relation<fits_pattern, Text>(functions, "st_relate");
   add_relation<distance>(functions, "st_distance");
   add_relation<distance>(functions, "<->");
+  add_relation<distance_on_sphere>(functions, "st_distancesphere");
   add_relation<is_within_distance, double>(functions, "st_dwithin");
 }
 

@@ -34,6 +34,14 @@ Context& context() {
   return own;
 }
 
+// GEOS crashes, or never ends, where products of coordinates overflow or vanish.
+void check_in_range(const Position& at) {
+  for (const double size : {std::abs(at.x), std::abs(at.y)}) {
+    if (size != 0 && !(size >= 1e-100 && size <= largest_coordinate))
+      throw SqlError(sqlstate::invalid_parameter_value, "invalid geometry: coordinate {} is out of range", size);
+  }
+}
+
 // They add no point, and GEOS 3.11 crashes on some.
 void drop_empty_parts(Shape& shape) {
   std::erase_if(shape.parts, [](const Shape& part) { return part.is_empty(); });
@@ -66,16 +74,14 @@ bool checked(char truth) {
 
 GeosGeometry to_geos(Geometry value) {
   const std::optional<Position> point = as_plain_point(value);
+  if (point) check_in_range(*point);
   return point ? checked(GEOSGeom_createPointFromXY_r(geos(), point->x, point->y)) : to_geos(unpack(value));
 }
 
 GeosGeometry to_geos(Figure figure) {
   check_is_straight(figure.shape);
   check_well_formed(figure.shape);
-  Shape::for_each_position(figure.shape, [](const Position& at) {
-    if (!std::isfinite(at.x) || !std::isfinite(at.y))
-      throw SqlError(sqlstate::invalid_parameter_value, "invalid geometry: a coordinate is not finite");
-  });
+  Shape::for_each_position(figure.shape, check_in_range);
   figure.space.has_m = false;
   drop_empty_parts(figure.shape);
   const std::string bytes = write_wkb(figure, Standard::extended);

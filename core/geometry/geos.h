@@ -11,6 +11,8 @@
 
 namespace tufa::geometry {
 
+inline constexpr double largest_coordinate = 1e38;
+
 /// This thread's.
 GEOSContextHandle_t geos();
 /// For a call that has just failed.
@@ -33,7 +35,7 @@ GeosGeometry checked(GEOSGeometry* made);
 std::string checked(char* text);
 bool checked(char truth);
 
-/// Throws for what GEOS cannot work on: curves, rings that are open, and coordinates that are not finite.
+/// Throws for what GEOS cannot work on: curves, rings that are open, and coordinates of extreme sizes.
 GeosGeometry to_geos(Geometry value);
 GeosGeometry to_geos(Figure figure);
 /// With no measures, and with heights only if the space has them.

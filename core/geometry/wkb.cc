@@ -172,6 +172,8 @@ Owned<Geometry> repack(std::string_view bytes) {
   return point ? pack_point(point->x, point->y, srid_of(value)) : pack(read_wkb(bytes));
 }
 
+Kind kind_in(Geometry value) { return static_cast<Kind>(code_of(value) & ~(z_flag | m_flag | srid_flag)); }
+
 int32_t srid_of(Geometry value) { return (code_of(value) & srid_flag) != 0 ? load<int32_t>(value, header_bytes) : 0; }
 
 Owned<Geometry> with_srid(Geometry value, int32_t srid) {

@@ -25,6 +25,7 @@ Owned<Geometry> repack(std::string_view bytes);
 
 // These are quick for a point, and unpack nothing that they need not.
 
+Kind kind_in(Geometry value);
 int32_t srid_of(Geometry value);
 Owned<Geometry> with_srid(Geometry value, int32_t srid);
 Owned<Geometry> pack_point(double x, double y, int32_t srid);

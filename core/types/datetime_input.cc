@@ -231,6 +231,43 @@ Time parse_as(std::string_view text, std::string_view type, const Environment& e
   }
 }
 
+struct UsualMoment {
+  Timestamp wall_clock;
+  std::optional<int64_t> offset;  // In microseconds.
+};
+
+/// As programs write it: 2024-01-02T03:04:05, maybe with up to six decimals and an offset. All else is left to
+/// the parser, which is far slower.
+std::optional<UsualMoment> read_usual(std::string_view text) {
+  Scanner in(text);
+  bool fits = true;
+  auto number = [&](size_t length, int most, char before = '\0') {
+    fits &= before == '\0' || in.skip(before);
+    const std::string_view digits = in.digits();
+    int value = 0;
+    for (const char digit : digits.substr(0, length)) value = 10 * value + (digit - '0');
+    fits &= digits.size() == length && value <= most;
+    return value;
+  };
+  const CivilDate date{number(4, 9999), number(2, 12, '-'), number(2, 31, '-')};
+  int64_t micros = number(2, 23, in.peek() == 'T' ? 'T' : ' ') * micros_per_hour;
+  micros += number(2, 59, ':') * micros_per_minute;
+  micros += number(2, 59, ':') * micros_per_second;
+  if (in.skip('.')) {
+    const std::string_view decimals = in.digits();
+    fits &= !decimals.empty() && decimals.size() <= 6;
+    for (int64_t unit = micros_per_second; const char digit : decimals) micros += (digit - '0') * (unit /= 10);
+  }
+  std::optional<int64_t> offset = in.skip('Z') ? std::optional<int64_t>(0) : std::nullopt;
+  if (!offset && (in.peek() == '+' || in.peek() == '-')) {
+    const int sign = in.sign();
+    offset = sign * micros_per_hour * number(2, 15);
+    if (!in.done()) *offset += sign * micros_per_minute * number(2, 59, ':');
+  }
+  if (!fits || !in.done() || date.year == 0 || !date.is_valid()) return std::nullopt;
+  return UsualMoment{Timestamp{date.to_days() * micros_per_day + micros}, offset};
+}
+
 Int128 wall_clock(const Moment& moment) { return Int128{moment.days} * micros_per_day + moment.micros; }
 
 }  // namespace
@@ -240,11 +277,15 @@ Date parse_date(std::string_view text, const Environment& environment) {
 }
 
 Timestamp parse_timestamp(std::string_view text, const Environment& environment) {
+  if (const std::optional<UsualMoment> usual = read_usual(text)) return usual->wall_clock;
   return parse_as<Timestamp>(text, "timestamp", environment,
                              [](const Moment& moment) { return checked_timestamp(wall_clock(moment)); });
 }
 
 TimestampTz parse_timestamptz(std::string_view text, const Environment& environment) {
+  if (const std::optional<UsualMoment> usual = read_usual(text))
+    return usual->offset ? TimestampTz{ticks(usual->wall_clock) - *usual->offset}
+                         : to_instant(usual->wall_clock, environment.zone);
   return parse_as<TimestampTz>(text, "timestamp with time zone", environment, [&](const Moment& moment) {
     // At the ends of the range, the instant may be inside it while the wall clock is not.
     const Timestamp near{static_cast<int64_t>(std::clamp<Int128>(wall_clock(moment), INT64_MIN / 2, INT64_MAX - 1))};

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "core/geometry/wkt.h"
 #include "core/lists.h"
 #include "optimizer/algebra/subquery.h"
 
@@ -12,6 +13,8 @@ namespace {
 
 std::string print_constant(const Value& value) {
   if (value.is_null()) return "NULL";
+  if (value.type().id == TypeId::geometry)
+    return enquote(geometry::write_wkt(geometry::unpack(value.get<Geometry>()), geometry::Standard::extended), '\'');
   switch (info(value.type().id).category) {
     case TypeCategory::boolean: return value.get<bool>() ? "true" : "false";
     case TypeCategory::number: return value.to_string();

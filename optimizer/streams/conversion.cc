@@ -41,7 +41,7 @@ class StreamConverter {
   Query convert(Query query) {
     std::optional<Flow> flow = flow_of(query.rel, {});
     if (!flow) refuse("SELECT STREAM reads no stream", "Leave STREAM out, or read a table of a Kafka source.");
-    if (!flow->limited_in || query.order != *flow->limited_in) put_in_order(*flow, query.order);
+    put_in_order(*flow, query.order);
     query.rel = flow->rel;
     return query;
   }
@@ -114,8 +114,11 @@ class StreamConverter {
   }
 
   std::optional<Flow> of_with(With with, const Conjuncts& hints) {
-    if (const std::optional<Flow> shared = flow_of(with.left, {}))
-      with.left = shared_.insert_or_assign(with.shared, *shared).first->second.rel;
+    if (const std::optional<Flow> shared = flow_of(with.left, {})) {
+      with.left = shared->rel;
+      if (shared->position) with.kept.add(*shared->position);
+      shared_.insert_or_assign(with.shared, *shared);
+    }
     std::optional<Flow> flow = flow_of(with.right, hints);
     if (!flow) return std::nullopt;
     with.right = flow->rel;
@@ -125,10 +128,15 @@ class StreamConverter {
 
   std::optional<Flow> of_shared_scan(SharedScan scan) {
     if (!shared_.contains(scan.shared)) return std::nullopt;
-    const Flow& shared = shared_.at(scan.shared);
-    scan.like = shared.rel;
-    return Flow{
-        .rel = b_.make(scan), .rising = renamed(shared, scan.sources, scan.outputs), .limited_in = shared.limited_in};
+    Flow flow = shared_.at(scan.shared);
+    scan.like = flow.rel;
+    flow.rising = renamed(flow, scan.sources, scan.outputs);
+    if (flow.position) {
+      scan.sources.push_back(*flow.position);
+      flow.position = scan.outputs.emplace_back(b_.new_column_like(*flow.position));
+    }
+    flow.rel = b_.make(scan);
+    return flow;
   }
 
   static std::vector<Rising> renamed(const Flow& flow, const ColumnList& from, const ColumnList& to) {
@@ -144,7 +152,7 @@ class StreamConverter {
     const std::optional<Flow> left = flow_of(join.left, hints);
     const std::optional<Flow> right = flow_of(join.right, hints);
     if (!left && !right) return std::nullopt;
-    if (left && right) refuse("a join of two streams would have to keep all their rows", as_a_table);
+    if (left && right) refuse("matching the rows of two streams would have to keep them all", as_a_table);
     if (join.keeps_right() || (right && join.kind != JoinKind::inner)) {
       refuse("the rows of a table cannot wait for a match in a stream, since one might always still come",
              "Use an inner join, or put the stream on the left of a LEFT JOIN.");
@@ -165,7 +173,12 @@ class StreamConverter {
       for (const Rising& each : renamed(inputs[i], all.sources[i], all.outputs))
         floors[each.column].push_back(each.floor);
     }
-    Flow flow{b_.make(all)};
+    std::optional<ColumnId> position;
+    if (std::ranges::all_of(inputs, [](const Flow& each) { return each.position.has_value(); })) {
+      position = all.outputs.emplace_back(b_.new_column_like(*inputs[0].position));
+      for (size_t i = 0; i < inputs.size(); ++i) all.sources[i].push_back(*inputs[i].position);
+    }
+    Flow flow{b_.make(all), {}, position, std::ranges::any_of(inputs, &Flow::is_joined)};
     for (const auto& [column, of_inputs] : floors) {
       if (of_inputs.size() == inputs.size()) flow.rising.push_back({column, b_.call("least", of_inputs)});
     }
@@ -277,6 +290,7 @@ class StreamConverter {
     put_in_order(flow, limit.order);
     limit.input = flow.rel;
     flow.rel = b_.make(StreamLimit{limit});
+    flow.is_joined = false;
     if (limit.count) flow.limited_in = limit.order;
     return flow;
   }
@@ -287,6 +301,7 @@ class StreamConverter {
       if (flow.is_joined && flow.position) order = {{*flow.position}};
       return;
     }
+    if (order == flow.limited_in) return;
     hold_back(flow,
               {leading_key(
                   flow, order,
@@ -297,7 +312,9 @@ class StreamConverter {
     const bool ascends = !order.empty() && !order[0].descending;
     const std::vector<Rising> first = flow.rising_among(ascends ? ColumnSet::of(order[0].column) : ColumnSet());
     if (first.empty())
-      refuse(reason, advice("Such keys are {}, and the windows that tumble, hop and date_trunc make of it."));
+      refuse(reason,
+             advice("Such keys are {}, and the windows that tumble, hop and date_trunc make of it. Once rows have "
+                    "waited for a window, only its start and end are, and of a session only its end."));
     return first[0];
   }
 
@@ -318,8 +335,9 @@ class StreamConverter {
   }
 
   std::string advice(std::string_view with_event_time) const {
-    return event_time_.empty() ? "Only an event time is monotonic. Declare the table's event_time in the config."
-                               : fmt::format(fmt::runtime(with_event_time), quote_name(event_time_));
+    return event_time_.empty()
+               ? "Only an event time is monotonic. Declare the table's event_time in the config, and grant that column."
+               : fmt::format(fmt::runtime(with_event_time), quote_name(event_time_));
   }
 
   Builder& b_;

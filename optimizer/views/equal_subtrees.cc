@@ -89,7 +89,9 @@ bool Pairing::pair(const Scan& of_view, const Scan& of_query) {
     return false;
   for (ColumnId own : of_view.outputs) {
     for (ColumnId other : of_query.outputs) {
-      if (view_->columns()[own].origin->name == asker_->b.columns()[other].origin->name) partner(own) = other;
+      const TableColumn& stored = *view_->columns()[own].origin;
+      const TableColumn& asked = *asker_->b.columns()[other].origin;
+      if (stored.name == asked.name && stored.is_spatial_twin == asked.is_spatial_twin) partner(own) = other;
     }
   }
   for (const auto& [column, test] : of_view.native_tests) {

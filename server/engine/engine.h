@@ -39,6 +39,9 @@ class Engine {
   std::vector<std::string> reload(std::string_view asker);
   bool has_last_reload_failed() const { return has_last_reload_failed_; }
 
+  /// Ends the streams, which would never do so themselves. Other queries go on.
+  std::atomic<bool> is_stopping = false;
+
  private:
   std::vector<AdapterKind> kinds_;
   OptimizerOptions optimizer_options_;

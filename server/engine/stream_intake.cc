@@ -5,7 +5,7 @@
 namespace tufa {
 
 StreamIntake::StreamIntake(Source& source, const StreamRequest& request, const Execution& execution, Meter& meter)
-    : source_(source), meter_(meter), memory_(execution.memory, "a stream's messages") {
+    : source_(source), meter_(meter), memory_(execution.memory, "a stream's messages"), is_timed_(request.is_timed) {
   try {
     subscription_ = source.adapter().subscribe(request);
     await_on_worker(execution.cancellation, [own = subscription_] { own->open(); });
@@ -30,8 +30,8 @@ SqlError StreamIntake::named(SqlError error) const {
   return error;
 }
 
-Arrivals StreamIntake::poll(size_t most_rows) try {
-  Arrivals arrivals = subscription_->poll(most_rows);
+Arrivals StreamIntake::poll(size_t most_rows, int64_t of_others) try {
+  Arrivals arrivals = subscription_->poll(most_rows, of_others);
   size_t rows = 0;
   for (const Batch& batch : arrivals.batches) rows += batch.rows;
   for (Meter* meter : {&meter_, &source_.pool()->meter()}) {
@@ -45,7 +45,8 @@ Arrivals StreamIntake::poll(size_t most_rows) try {
     all.count += more->count;
   }
   for (SqlError& warning : arrivals.warnings) warning = named(warning);
-  watermark_ = arrivals.watermark;
+  if (arrivals.watermark) watermark_ = arrivals.watermark->get<int64_t>();
+  is_idle_ = arrivals.is_idle;
   return arrivals;
 } catch (const SqlError& error) {
   throw named(error);

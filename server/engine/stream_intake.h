@@ -17,12 +17,14 @@ class StreamIntake {
   ~StreamIntake();
 
   /// Its errors and warnings name the source.
-  Arrivals poll(size_t most_rows);
+  Arrivals poll(size_t most_rows, int64_t of_others);
   /// For what has been left out, at most once a second unless the stream `is_ending`.
   std::vector<SqlError> take_reports(bool is_ending);
 
-  const Source& source() const { return source_; }
-  const std::optional<Value>& watermark() const { return watermark_; }
+  bool is_timed() const { return is_timed_; }
+  bool is_idle() const { return is_idle_; }
+  /// The least integer while it has none.
+  int64_t watermark() const { return watermark_; }
 
  private:
   SqlError named(SqlError error) const;
@@ -31,7 +33,9 @@ class StreamIntake {
   Meter& meter_;
   std::shared_ptr<Subscription> subscription_;
   Reservation memory_;
-  std::optional<Value> watermark_;
+  const bool is_timed_;
+  bool is_idle_ = false;
+  int64_t watermark_ = INT64_MIN;
   std::array<Arrivals::Skipped, 2> unreported_;  // The late ones, and the malformed ones.
   Cancellation::Clock::time_point last_report_;
 };

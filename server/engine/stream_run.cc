@@ -50,6 +50,11 @@ StreamRun::StreamRun(const SessionView& session, const PlannedQuery& planned, Ex
         StreamRequest{scan.table, scan.outputs, scan.hints, execution.columns, survey.awaited.contains(name)},
         execution, *tracked.meter());
   }
+  // A rule may have dropped a branch of a union. The floor of that is the least of its branches', which passes over
+  // NULL.
+  for (const ColumnId name : survey.awaited.list()) {
+    if (!survey.scans.contains(name)) execution.parameters.emplace(name, Value::null(execution.columns[name].type));
+  }
   for (auto& [source, tables] : tables_to_check_)
     std::erase_if(tables, [](const TablePtr& table) { return table->streaming.has_value(); });
   std::erase_if(tables_to_check_, [](const auto& entry) { return entry.second.empty(); });
@@ -68,8 +73,9 @@ std::optional<Batch> StreamRun::next() try {
   }
   execution_.cancellation.check();
   return output_.size() > 0 ? std::optional(output_.pop_front()) : std::nullopt;
-} catch (const SqlError& error) {
+} catch (SqlError& error) {
   if (error.state != sqlstate::query_canceled) report(true);
+  if (error.state == sqlstate::source_schema_changed) error.hint = "A stream cannot be planned again. Start another.";
   throw;
 }
 
@@ -77,6 +83,7 @@ void StreamRun::wait_for_a_round() {
   if (session_.session.on_lull) session_.session.on_lull();
   for (Cancellation::Clock::duration pause = next_round_ - Cancellation::Clock::now();;) {
     pause > 0s ? execution_.cancellation.sleep_for(pause) : execution_.cancellation.check();
+    if (session_.engine.is_stopping) throw SqlError(sqlstate::admin_shutdown, "the gateway is shutting down");
     follow_reloads();
     const News news = gather();
     if (news.has_rows || (news.has_watermark && state_.is_due())) {
@@ -88,6 +95,16 @@ void StreamRun::wait_for_a_round() {
   }
 }
 
+int64_t StreamRun::common_watermark() const {
+  std::optional<int64_t> slowest;
+  int64_t fastest = INT64_MIN;
+  for (const auto& [name, intake] : scanned_) {
+    if (intake.is_timed() && !intake.is_idle()) slowest = std::min(slowest.value_or(INT64_MAX), intake.watermark());
+    fastest = std::max(fastest, intake.watermark());
+  }
+  return slowest.value_or(fastest);
+}
+
 // A round that goes over many old rows takes as many new ones, so that each costs no more.
 StreamRun::News StreamRun::gather() {
   size_t room = std::clamp(state_.revisited_rows(), usual_round_rows, most_round_rows);
@@ -95,13 +112,10 @@ StreamRun::News StreamRun::gather() {
   News news;
   // The one that is behind goes first, and those with no watermark take turns.
   scanned_.splice(scanned_.end(), scanned_, scanned_.begin());
-  scanned_.sort([](const Scanned& a, const Scanned& b) {
-    return b.intake.watermark() &&
-           (!a.intake.watermark() || a.intake.watermark()->get<int64_t>() < b.intake.watermark()->get<int64_t>());
-  });
+  scanned_.sort([](const Scanned& a, const Scanned& b) { return a.intake.watermark() < b.intake.watermark(); });
   for (auto& [name, intake] : scanned_) {
-    const std::optional<Value> before = intake.watermark();
-    Arrivals arrivals = intake.poll(room);
+    const int64_t before = intake.watermark();
+    Arrivals arrivals = intake.poll(room, common_watermark());
     for (const Batch& batch : arrivals.batches) {
       room -= std::min(room, batch.rows);
       bytes += batch.heap_bytes();
@@ -109,7 +123,7 @@ StreamRun::News StreamRun::gather() {
     for (SqlError& warning : arrivals.warnings) warn(std::move(warning));
     if (arrivals.watermark) execution_.parameters.insert_or_assign(name, *arrivals.watermark);
     news.has_rows |= !arrivals.batches.empty();
-    news.has_watermark |= arrivals.watermark != before;
+    news.has_watermark |= intake.watermark() != before;
     news.may_have_more |= arrivals.may_have_more;
     state_.input(name).batches = std::move(arrivals.batches);
   }
@@ -135,10 +149,8 @@ void StreamRun::report(bool is_ending) {
   StreamProgress progress{tracked_.meter()->late, tracked_.meter()->malformed, state_.bytes()};
   for (auto& [name, intake] : scanned_) {
     for (SqlError& warning : intake.take_reports(is_ending)) warn(std::move(warning));
-    if (!intake.watermark()) continue;
-    const TimestampTz own{intake.watermark()->get<int64_t>()};
-    progress.watermark = std::min(own, progress.watermark.value_or(own));
   }
+  if (const int64_t watermark = common_watermark(); watermark != INT64_MIN) progress.watermark = TimestampTz{watermark};
   tracked_.note_stream(progress);
 }
 

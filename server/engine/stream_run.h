@@ -33,6 +33,8 @@ class StreamRun final : public Stream {
   };
 
   void wait_for_a_round();
+  /// The least of those that are not idle, or else the greatest.
+  int64_t common_watermark() const;
   News gather();
   void run_round();
   void report(bool is_ending);
