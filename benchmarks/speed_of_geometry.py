@@ -22,7 +22,8 @@ def _load(postgres: servers.Postgres, mysql: servers.MySql) -> None:
     postgres.run(
         "CREATE EXTENSION postgis",
         "SELECT setseed(0.5)",
-        f"CREATE TABLE points AS SELECT id, ST_Point(random() * 100, random() * 100) place FROM generate_series(1, {POINTS}) id",
+        f"""CREATE TABLE points AS SELECT id, ST_Point(random() * 100, random() * 100) place
+            FROM generate_series(1, {POINTS}) id""",
         f"""CREATE TABLE zones AS SELECT id, ST_MakePolygon({star}) area
             FROM generate_series(0, {POLYGONS - 1}) id, generate_series(0, 64) k GROUP BY id""",
         *(f"ALTER TABLE {name} ADD PRIMARY KEY (id)" for name in ("points", "zones")),

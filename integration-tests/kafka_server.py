@@ -55,7 +55,7 @@ class Kafka:
     def _await_leaders(self, name: str, count: int) -> None:
         def has_all() -> bool:
             partitions = self.producer.list_topics(name, timeout=60).topics[name].partitions.values()
-            return sum(each.leader >= 0 for each in partitions) == count
+            return len([each for each in partitions if each.leader >= 0]) == count
 
         wait_for("the partitions", has_all)
 

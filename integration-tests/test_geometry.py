@@ -53,22 +53,22 @@ HOLLOW = ["MULTIPOINT(EMPTY,(1 2))", "GEOMETRYCOLLECTION(POINT EMPTY,GEOMETRYCOL
 UNARY = """g; g::text; g::bytea; g::json; to_jsonb(g); ST_AsText(g); ST_AsText(g, 2); ST_AsEWKT(g); ST_AsBinary(g);
     ST_AsBinary(g, 'XDR'); ST_AsEWKB(g); ST_AsGeoJSON(g); ST_AsGeoJSON(g, 3, 5); ST_GeomFromText(ST_AsText(g), 27700);
     ST_GeomFromEWKT(ST_AsEWKT(g)); ST_GeomFromWKB(ST_AsBinary(g, 'XDR')); ST_GeomFromEWKB(ST_AsEWKB(g, 'XDR'));
-    ST_GeomFromGeoJSON(ST_AsGeoJSON(g)); ST_PointFromText(ST_AsText(ST_Force2D(g))); ST_SRID(g); ST_SetSRID(g, 2154); GeometryType(g);
-    ST_GeometryType(g); ST_Dimension(g); ST_NDims(g); ST_CoordDim(g); ST_IsEmpty(g); ST_IsCollection(g); ST_IsClosed(g);
-    ST_IsRing(g); ST_IsSimple(g); ST_IsValid(g); ST_IsValidReason(g); ST_NPoints(g); ST_NumPoints(g); ST_X(g); ST_Y(g);
-    ST_Z(g); ST_M(g); ST_XMin(g); ST_YMax(g); ST_Envelope(g); ST_PointN(g, 2); ST_PointN(g, -1); ST_PointN(g, 0);
-    ST_StartPoint(g); ST_EndPoint(g); ST_NumGeometries(g); ST_GeometryN(g, 1); ST_GeometryN(g, 2); ST_ExteriorRing(g);
-    ST_NumInteriorRings(g); ST_InteriorRingN(g, 1); ST_Area(g); ST_Length(g); ST_Perimeter(g); ST_Multi(g);
-    ST_Force2D(g); ST_FlipCoordinates(g); ST_Reverse(g); ST_Translate(g, 1, -0.5); ST_Expand(g, 1.5); ST_MakePolygon(g);
-    ST_Centroid(g); ST_PointOnSurface(g); ST_ConvexHull(g); ST_Boundary(g); ST_UnaryUnion(g); ST_MakeValid(g);
-    ST_SimplifyPreserveTopology(g, 2); ST_Buffer(g, 1); ST_Buffer(g, -0.3, 2); ST_Buffer(g, 1, 'endcap=flat join=mitre');
-    ST_Buffer(ST_Force2D(g), 0.5, 'side=right quad_segs=3'); ST_Dump(g); ST_Union(ARRAY[g]); ST_Collect(ARRAY[g, NULL])"""
-BINARY = """a && b; a ~ b; a @ b; a = b; ST_Intersects(a, b); ST_Disjoint(a, b); ST_Contains(a, b); ST_ContainsProperly(a, b);
-    ST_Within(a, b); ST_Covers(a, b); ST_CoveredBy(a, b); ST_Touches(a, b); ST_Crosses(a, b); ST_Overlaps(a, b);
-    ST_Equals(a, b); ST_Relate(a, b); ST_Relate(a, b, 't*f**F***'); ST_Distance(a, b)::real;
-    ST_DWithin(a, b, 1.1);
-    ST_Intersection(a, b); ST_Union(a, b); ST_Difference(a, b); ST_SymDifference(a, b); ST_Collect(a, b);
-    ST_MakeLine(a, b); ST_Union(ARRAY[a, b]); ST_MakeLine(ARRAY[a, b])"""
+    ST_GeomFromGeoJSON(ST_AsGeoJSON(g)); ST_PointFromText(ST_AsText(ST_Force2D(g))); ST_SRID(g); ST_SetSRID(g, 2154);
+    GeometryType(g); ST_GeometryType(g); ST_Dimension(g); ST_NDims(g); ST_CoordDim(g); ST_IsEmpty(g);
+    ST_IsCollection(g); ST_IsClosed(g); ST_IsRing(g); ST_IsSimple(g); ST_IsValid(g); ST_IsValidReason(g); ST_NPoints(g);
+    ST_NumPoints(g); ST_X(g); ST_Y(g); ST_Z(g); ST_M(g); ST_XMin(g); ST_YMax(g); ST_Envelope(g); ST_PointN(g, 2);
+    ST_PointN(g, -1); ST_PointN(g, 0); ST_StartPoint(g); ST_EndPoint(g); ST_NumGeometries(g); ST_GeometryN(g, 1);
+    ST_GeometryN(g, 2); ST_ExteriorRing(g); ST_NumInteriorRings(g); ST_InteriorRingN(g, 1); ST_Area(g); ST_Length(g);
+    ST_Perimeter(g); ST_Multi(g); ST_Force2D(g); ST_FlipCoordinates(g); ST_Reverse(g); ST_Translate(g, 1, -0.5);
+    ST_Expand(g, 1.5); ST_MakePolygon(g); ST_Centroid(g); ST_PointOnSurface(g); ST_ConvexHull(g); ST_Boundary(g);
+    ST_UnaryUnion(g); ST_MakeValid(g); ST_SimplifyPreserveTopology(g, 2); ST_Buffer(g, 1); ST_Buffer(g, -0.3, 2);
+    ST_Buffer(g, 1, 'endcap=flat join=mitre'); ST_Buffer(ST_Force2D(g), 0.5, 'side=right quad_segs=3'); ST_Dump(g);
+    ST_Union(ARRAY[g]); ST_Collect(ARRAY[g, NULL])"""
+BINARY = """a && b; a ~ b; a @ b; a = b; ST_Intersects(a, b); ST_Disjoint(a, b); ST_Contains(a, b);
+    ST_ContainsProperly(a, b); ST_Within(a, b); ST_Covers(a, b); ST_CoveredBy(a, b); ST_Touches(a, b); ST_Crosses(a, b);
+    ST_Overlaps(a, b); ST_Equals(a, b); ST_Relate(a, b); ST_Relate(a, b, 't*f**F***'); ST_Distance(a, b)::real;
+    ST_DWithin(a, b, 1.1); ST_Intersection(a, b); ST_Union(a, b); ST_Difference(a, b); ST_SymDifference(a, b);
+    ST_Collect(a, b); ST_MakeLine(a, b); ST_Union(ARRAY[a, b]); ST_MakeLine(ARRAY[a, b])"""
 
 
 def listed(text):
@@ -163,7 +163,8 @@ def test_coordinates_are_printed_as_postgis_does(client, gis):
     ]
     numbers += [0.0, -0.0, 1e15, 1e-8, 0.5, 1.5, 2.5, 9.9999, 9.99e20, -1e-7, 1e300, 5e-324]
     values = ", ".join(f"('{number!r}'::float8)" for number in numbers)
-    sql = f"SELECT ST_AsText(ST_Point(x, 1), d) FROM (VALUES {values}) t(x), unnest('{{0,1,3,15,20}}'::int[]) d ORDER BY x, d"
+    cases = f"(VALUES {values}) t(x), unnest(ARRAY[0, 1, 3, 15, 20]) d"
+    sql = f"SELECT ST_AsText(ST_Point(x, 1), d) FROM {cases} ORDER BY x, d"
     assert rows(client, sql) == rows(gis[1], sql)
 
 
@@ -201,11 +202,13 @@ def test_constructors_aggregates_and_input(client, gis):
         *(f"SELECT {name}(g ORDER BY n) {shapes}" for name in ("ST_Collect", "ST_MakeLine", "ST_Union")),
         f"SELECT ST_Union(array_agg(g)), ST_Collect(g) FILTER (WHERE n > 9), count(DISTINCT g) {shapes}",
         f"SELECT ST_MakeLine(g) OVER (ORDER BY n ROWS 1 PRECEDING) {shapes}",
-        "SELECT ST_Point(1, 2, 4326), ST_MakePoint(1, 2, 3), ST_MakePoint(1, 2, 3, 4), ST_MakeEnvelope(1, 2, 3, 4, 4326)",
+        "SELECT ST_Point(1, 2, 4326), ST_MakePoint(1, 2, 3), ST_MakePoint(1, 2, 3, 4)",
+        "SELECT ST_MakeEnvelope(1, 2, 3, 4, 4326)",
         f"SELECT ST_MakePolygon('LINESTRING{SQUARE}', ARRAY['LINESTRING(1 1,2 1,2 2,1 1)'::geometry])",
         "SELECT ST_Collect(NULL::geometry, ST_Point(1, 2)), ST_SetSRID(ST_Point(1, 2), -5), ST_Area(NULL::geometry)",
         "SELECT ST_Point(0, 0) <-> ST_Point(3, 4), ST_AsText('POINT(1 2)'), ST_X(ST_Point(1, 2)::bytea)",
-        "SELECT ST_DistanceSphere(ST_Point(13.4, 52.5), ST_Point(x, 20 - x / 3))::real FROM generate_series(-180, 180, 20) x",
+        """SELECT ST_DistanceSphere(ST_Point(13.4, 52.5), ST_Point(x, 20 - x / 3))::real
+           FROM generate_series(-180, 180, 20) x""",
         """SELECT ST_Distance(g, p), ST_Intersects(g, p), ST_Contains(g, p), ST_CoveredBy(p, g)
            FROM ST_Collect(ST_MakeEnvelope(0, 0, 4, 4), ST_MakeEnvelope(1, 1, 5, 5)) g, ST_Point(3, 2) p""",
         "SELECT path, geom FROM ST_Dump('GEOMETRYCOLLECTION(POINT(0 0),MULTIPOINT(1 1,2 2))')",
@@ -371,8 +374,8 @@ def test_a_join_that_does_not_fit_in_memory(gis):
             f"(SELECT n, ST_Expand(ST_Point(n * 7 % 1000, n * 13 % 997), {size}) g FROM generate_series(1, {count}) n)"
         )
 
-    sql = f"SELECT count(*), count(a.n), sum(a.n), sum(b.n) FROM {shapes(90_000, 0.3)} a {{}} JOIN {shapes(70_000, 0.8)} b"
-    sql += " ON a.g && b.g AND (a.n + b.n) % 5 = 0"
+    sql = f"SELECT count(*), count(a.n), sum(a.n), sum(b.n) FROM {shapes(90_000, 0.3)} a {{}}"
+    sql += f" JOIN {shapes(70_000, 0.8)} b ON a.g && b.g AND (a.n + b.n) % 5 = 0"
     with run_gateway({}) as roomy, run_gateway({}, memory_limit="16MB") as tight:
         for kind in ("", "LEFT", "FULL"):
             with connect(roomy.url) as one, connect(tight.url) as other:

@@ -53,7 +53,7 @@ def test_a_field_is_read_as_postgres_would_cast_it(kafka, postgres, client_of):
 def test_numbers_as_times_arrays_and_the_columns_of_kafka_itself(kafka, client_of):
     kafka.create_topic("parts")
     message = {"at": 1_700_000_000.25, "list": [1, None], "doc": {"b": 1, "a": "x"}, "é": "key"}
-    kafka.send("parts", [message, None], key="k", timestamp=1_600_000_000_123)
+    kafka.send("parts", [b"\0\0\0\0\7" + json.dumps(message).encode(), None], key="k", timestamp=1_600_000_000_123)
     columns = {"at": "timestamptz", "list": "int[]", "doc": "jsonb", "é": "text"}
     client = client_of({"parts": {"columns": columns, "time_unit": "s"}})
     assert rows(client, "SELECT * FROM parts") == [

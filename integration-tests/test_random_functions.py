@@ -83,7 +83,8 @@ def moment(dice):
 
 def test_timestamps_as_programs_write_them(federation, seed):
     def call(dice):
-        day = f"{dice.choice([0, 1, 1999, 2024, 9999]):04}-{dice.randrange(14):02}-{dice.choice([0, 1, 27, 29, 30, 31]):02}"
+        year = dice.choice([0, 1, 1999, 2024, 9999])
+        day = f"{year:04}-{dice.randrange(14):02}-{dice.choice([0, 1, 27, 29, 30, 31]):02}"
         clock = ":".join(f"{dice.choice([0, 2, 23] * 5 + [24, 59, 60]):02}" for _ in range(3))
         decimals = dice.choice(["", "", ".5", ".000", ".123456", ".1234567"])
         zone = dice.choice(["", "", "Z", "+02", "-03:30", "+15:59", "+0530"])

@@ -31,7 +31,8 @@ QUERIES = [
     f"id, amount * 2, upper(who) FROM {ORDERS} WHERE product IN (1, 2) OR amount IS NULL",
     f"{MINUTE}, count(*), sum(amount), min(who) FROM {ORDERS} GROUP BY 1",
     f"tumble_end(at, '7 min'), product, avg(amount) FROM {ORDERS} GROUP BY tumble(at, '7 min'), product",
-    f"{MINUTE}, count(DISTINCT who), array_agg(id ORDER BY id DESC) FILTER (WHERE product = 1) FROM {ORDERS} GROUP BY 1",
+    f"""{MINUTE}, count(DISTINCT who), array_agg(id ORDER BY id DESC) FILTER (WHERE product = 1)
+        FROM {ORDERS} GROUP BY 1""",
     f"{MINUTE}, who FROM {ORDERS} GROUP BY 1, 2 HAVING sum(amount) > 300",
     f"date_trunc('hour', at), {MINUTE}, count(*) FROM {ORDERS} GROUP BY 1, 2",
     f"at::date, count(*) FROM {ORDERS} GROUP BY 1",
@@ -55,10 +56,12 @@ QUERIES = [
     f"o.id, name FROM {ORDERS} JOIN products p ON p.id = product",
     f"o.id, name, city FROM {ORDERS} LEFT JOIN products p ON p.id = product LEFT JOIN people USING (who)",
     f"{MINUTE}, city, sum(amount) FROM people JOIN {ORDERS} USING (who) GROUP BY 1, 2",
-    f"m, name, n FROM (SELECT {MINUTE} m, product, count(*) n FROM {ORDERS} GROUP BY 1, 2) t JOIN products ON id = product",
+    f"""m, name, n FROM (SELECT {MINUTE} m, product, count(*) n FROM {ORDERS} GROUP BY 1, 2) t
+        JOIN products ON id = product""",
     f"id FROM {ORDERS} WHERE who IN (SELECT who FROM people) AND NOT EXISTS (SELECT FROM products WHERE id = product)",
     f"id, (SELECT count(*) FROM products p WHERE p.id < product AND p.id < 9) FROM {ORDERS}",
-    f"{MINUTE}, count(*) FROM (SELECT at FROM {ORDERS} UNION ALL SELECT at - '90 s'::interval FROM {ORDERS}) u GROUP BY 1",
+    f"""{MINUTE}, count(*)
+        FROM (SELECT at FROM {ORDERS} UNION ALL SELECT at - '90 s'::interval FROM {ORDERS}) u GROUP BY 1""",
     f"""{MINUTE}, count(*) FROM (SELECT 'a' AS kind, at FROM {ORDERS} UNION ALL SELECT 'b', at FROM {ORDERS}) u
         WHERE kind = 'b' GROUP BY 1""",
 ]
@@ -342,6 +345,32 @@ def test_an_idle_topic_in_a_union_holds_no_window_open(kafka, old_events):
     sql = COUNTS.replace("FROM t", "FROM (TABLE busy UNION ALL TABLE quiet) t")
     with run_gateway({"k": {"url": kafka.url, "tables": tables}}) as gateway, Follower(gateway.url, sql) as stream:
         assert stream.take(len(old_events) + 1)[-1] == (shown(0), "1")
+
+
+def test_a_topic_that_is_no_stream_is_joined_as_it_is_in_each_round(kafka):
+    names, orders = next(topics), next(topics)
+    tables = {"t": {"topic": orders, **TIMED}, "names": {"topic": names, "columns": COLUMNS, "stream": False}}
+    for name in (names, orders):
+        kafka.create_topic(name)
+    sql = "SELECT STREAM n.who FROM t JOIN names n USING (id)"
+    with run_gateway({"k": {"url": kafka.url, "tables": tables}}) as gateway, Follower(gateway.url, sql) as stream:
+        for number, who in enumerate("ab"):
+            kafka.send(names, [{"id": number, "who": who}])
+            kafka.send(orders, [event(0, id=number)])
+            assert stream.take(1) == [(who,)]
+
+
+@pytest.mark.parametrize(
+    ("sql", "words"),
+    [
+        ("session_end(at, '1 s') FROM orders GROUP BY session(at, '2 s')", "same arguments"),
+        ("session(at, '1 s') FROM orders", "only as a key"),
+        ("tumble(at, '1 month') FROM orders", "months"),
+        ("hop(at, '0 s', '1 s') FROM orders", "positive"),
+    ],
+)
+def test_a_window_that_makes_no_sense_is_an_error(shop, live, sql, words):
+    assert words in failure(shop[1], f"SELECT {sql}").message_primary
 
 
 def test_a_topic_may_have_a_column_named_stream(kafka, topic):

@@ -69,11 +69,15 @@ Expr ExpressionBinder::function_call(const PgQuery__FuncCall& call) {
   }
   std::vector<Expr> args = bound ? *bound : arguments(name, call);
   if (std::optional<TypeId> type = type_named(name); type && args.size() == 1) return b_.cast(args[0], *type);
-  if (name == "tumble_end" || name == "hop_end" || name == "session_end") {
+  if (name == "tumble_end" || name == "hop_end") {
     b_.resolve(name, args);
-    return b_.call(
-        function_name::window_end,
-        {name == "session_end" ? aggregate("max", {.args = {args[0]}}) : this->call(name, args), args.back()});
+    return b_.call(function_name::window_end, {this->call(name, args), args.back()});
+  }
+  if (name == "session_end") {
+    const Expr key = b_.call(name, args);
+    const Expr last = aggregate("max", {.args = {key[0]}});
+    if (calls_ != nullptr) calls_->ended_sessions.push_back(key);
+    return b_.call(function_name::window_end, {last, key[1]});
   }
   if (name == "overlaps") lengths_to_ends(b_, args);
   if (call.func_variadic == 0) return this->call(name, std::move(args));

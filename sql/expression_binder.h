@@ -12,6 +12,7 @@ struct PendingCalls {
   std::vector<AggregateCall> aggregates;
   std::map<ColumnId, std::vector<Expr>> groupings;  // Each GROUPING(...).
   std::map<ColumnId, int> plain_references;         // Where each column is first named outside an aggregate.
+  std::vector<Expr> ended_sessions;                 // The key that each session_end is of.
 
   Nodes window_clause;
   std::vector<Window> windows;            // Their inputs mean nothing yet,

@@ -109,6 +109,8 @@ Grouping::Grouping(Builder& b, Rel input, GroupBy group_by, const Scope& scope, 
                uses.set_results()),
       set_number_(b.new_column({"grouping_set", TypeId::int4})) {
   const std::vector<Expr> written = map_to_vector(group_by.keys, &Field::value);
+  if (std::ranges::any_of(uses.ended_sessions, [&](Expr key) { return !contains(written, key); }))
+    throw SqlError(sqlstate::grouping_error, "session_end needs a session with the same arguments in GROUP BY");
   find_sessions(b, input_, group_by.keys, sets_.size());
   ColumnSet in_every_set;
   for (ColumnId column : compute(b, input_, group_by.keys)) {

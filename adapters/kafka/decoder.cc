@@ -16,6 +16,13 @@ constexpr int64_t nanos_per_micro = 1000;
 
 std::string_view bytes_of(const void* bytes, size_t size) { return {static_cast<const char*>(bytes), size}; }
 
+/// Confluent's serializers put a zero and the number of a schema first.
+std::string_view json_in(const rd_kafka_message_t& message) {
+  constexpr size_t prefix = 5;
+  const std::string_view bytes = bytes_of(message.payload, message.len);
+  return bytes.size() > prefix && bytes[0] == '\0' && bytes[prefix] == '{' ? bytes.substr(prefix) : bytes;
+}
+
 /// What a string holds, if that is how it is written.
 std::optional<std::string_view> plain_string(JsonValue value) {
   const std::string_view text = value.text();
@@ -65,7 +72,7 @@ std::optional<SqlError> Decoder::add(const rd_kafka_message_t& message) {
   ++rows_;
   try {
     std::ranges::fill(fields_, std::nullopt);
-    if (message.payload != nullptr) find_fields(bytes_of(message.payload, message.len));
+    if (message.payload != nullptr) find_fields(json_in(message));
     for (column = 0; *column < columns_.size(); ++*column) append(*column, message);
     column = event_time_;
     if (event_time_ && (values_[*column].is_null(rows_ - 1) || !is_finite(TimestampTz{event_time()})))
@@ -122,8 +129,7 @@ void Decoder::append(size_t column, const rd_kafka_message_t& message) {
       if (out.type() == TypeId::text) check_text(bytes_of(message.key, message.key_len));
       return out.append(bytes_of(message.key, message.key_len));
     case Place::value:
-      return message.payload != nullptr ? out.append(JsonValue(bytes_of(message.payload, message.len)).canonical())
-                                        : out.append_null();
+      return message.payload != nullptr ? out.append(JsonValue(json_in(message)).canonical()) : out.append_null();
   }
 }
 

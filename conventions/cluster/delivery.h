@@ -21,7 +21,8 @@ struct Carried {
   };
 
   static bool is_possible(Type type) {
-    return type.id != TypeId::unknown && !type.has_records() && !is_catalog_type(type.id);
+    return type.id != TypeId::unknown && !type.has_records() && !is_catalog_type(type.id) &&
+           element_of(type.id) != TypeId::geometry;
   }
 
   Form form() const {
