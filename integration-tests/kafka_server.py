@@ -1,4 +1,4 @@
-"""A throwaway Kafka broker on loopback."""
+"""Throwaway Kafka brokers on loopback."""
 
 import contextlib
 import json
@@ -23,12 +23,32 @@ class Kafka:
     def __init__(self, folder: Path, java: list[str]) -> None:
         self.folder, self.java = folder, java
         self.port, self.secure_port = free_port(), free_port()
+        self.config: dict[str, object] = {}
         self.url = f"kafka://127.0.0.1:{self.port}"
         self.process = contextlib.ExitStack()
 
     def options(self, **more: object) -> dict[str, object]:
         """For a client."""
         return {"bootstrap.servers": f"127.0.0.1:{self.port}", "log_level": 0, **more}
+
+    @contextlib.contextmanager
+    def running(self, config: dict[str, object]) -> Iterator["Kafka"]:
+        self.config = {**config, "log.dirs": self.folder / "data"}
+        (self.folder / "config").write_text("".join(f"{key}={value}\n" for key, value in self.config.items()))
+        storage = ["kafka.tools.StorageTool", "format", "-t", "dHVmYS10ZXN0LWNsdXN0ZQ", "-c", "config"]
+        subprocess.run([*self.java, *storage], cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        try:
+            self.start()
+            yield self
+        finally:
+            self.crash()
+
+    def with_second_broker(self, folder: Path) -> contextlib.AbstractContextManager["Kafka"]:
+        """Its id is 2, and this one's is 1."""
+        second = Kafka(folder, self.java)
+        listener = f"PLAINTEXT://127.0.0.1:{second.port}"
+        own = {"process.roles": "broker", "node.id": 2, "listeners": listener, "advertised.listeners": listener}
+        return second.running({**self.config, **own})
 
     def start(self) -> None:
         def listens() -> bool:
@@ -47,6 +67,11 @@ class Kafka:
     def create_topic(self, name: str, partitions: int = 1) -> None:
         self.admin.create_topics([NewTopic(name, partitions, 1)])[name].result()
         self._await_leaders(name, partitions)
+
+    def create_replicated_topic(self, name: str, brokers: list[list[int]]) -> None:
+        """With those of each partition, the leader first."""
+        self.admin.create_topics([NewTopic(name, len(brokers), replica_assignment=brokers)])[name].result()
+        self._await_leaders(name, len(brokers))
 
     def grow_topic(self, name: str, partitions: int) -> None:
         self.admin.create_partitions([NewPartitions(name, partitions)])[name].result()
@@ -98,7 +123,6 @@ def _config(server: Kafka, key_store: Path | None) -> dict[str, object]:
         "listeners": f"{listeners},CONTROLLER://{controller}",
         "advertised.listeners": listeners,
         "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
-        "log.dirs": server.folder / "data",
         "log.retention.ms": -1,
         "auto.create.topics.enable": "false",
         "broker.session.timeout.ms": 3000,  # After a crash it waits for its own last session to end.
@@ -119,12 +143,5 @@ def run_kafka(identity: tuple[Path, Path] | None = None) -> Iterator[Kafka]:
         folder = Path(name)
         server = Kafka(folder, ["java", "-Xmx768m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", f"{jars}/*"])
         (key_store := folder / "keys").write_text("".join(each.read_text() for each in identity or ()))
-        config = _config(server, key_store if identity else None)
-        (folder / "config").write_text("".join(f"{key}={value}\n" for key, value in config.items()))
-        storage = ["kafka.tools.StorageTool", "format", "-t", "dHVmYS10ZXN0LWNsdXN0ZQ", "-c", "config"]
-        subprocess.run([*server.java, *storage], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        try:
-            server.start()
+        with server.running(_config(server, key_store if identity else None)):
             yield server
-        finally:
-            server.crash()

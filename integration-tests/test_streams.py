@@ -594,6 +594,23 @@ def test_the_samples_in_the_docs(kafka, postgres):
         assert len(rows(client, *samples.marked("tufa.streams"))) == 2
 
 
+def test_a_stream_follows_a_partition_to_its_new_leader(kafka, tmp_path):
+    sources = {"k": {"url": kafka.url, "tables": {"t": {"topic": "replicated", **TIMED}}}}
+    with kafka.with_second_broker(tmp_path) as second, run_gateway(sources) as gateway:
+        kafka.create_replicated_topic("replicated", [[1, 2], [2, 1]])
+        with Follower(gateway.url, COUNTS) as stream:
+            for partition in (0, 1):
+                kafka.send("replicated", [event(-1), event(30)], partition)
+            assert stream.take(1) == [(shown(-60), "2")]
+            assert kafka.admin.list_topics("replicated").topics["replicated"].partitions[1].leader == 2
+            second.crash()
+            for partition in (0, 1):
+                kafka.send("replicated", [event(31), event(90)], partition)
+            assert stream.take(1) == [(shown(0), "4")]
+        with connect(gateway.url) as client:
+            assert rows(client, "SELECT count(*) FROM t") == [("8",)]
+
+
 def test_an_outage_closes_no_window_and_ends_a_stream_only_after_its_timeout(kafka, topic):
     name, gateway = topic(idle_timeout="4s", lateness="0s")
     other, impatient = topic(source={"outage_timeout": "1s"})
