@@ -29,7 +29,7 @@ T Source::look_up(const std::function<Cached<T>&()>& entry, Look look, const Can
     return *found.value;
   };
   std::unique_lock lock(mutex_);
-  Cached<T> known = entry();
+  Cached<T> known = entry();  // NOLINT(performance-unnecessary-copy-initialization): it is read after the unlock.
   lock.unlock();
   if (look == Look::cached && known.value && Cancellation::Clock::now() < known.expires) return answer(known);
 

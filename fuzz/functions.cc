@@ -69,6 +69,7 @@ void try_input(std::string_view input) {
   std::vector<std::string> lines = absl::StrSplit(std::string(input), '\n');
   lines.resize(function.parameters.size());
   std::vector<Column> arguments;
+  arguments.reserve(lines.size());
   for (size_t i = 0; i < lines.size(); ++i) arguments.push_back(argument(function.parameters[i], lines[i]).repeated(1));
   try {
     call(function, {arguments, 1, function.result, {}});

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+CLANG_TIDY = "clang-tidy-22"  # Debian's default, 14, also checks the system's headers, which takes twice as long.
 
 
 def output_of(command: list[str]) -> bytes:
@@ -33,12 +34,12 @@ def fingerprint(compile_command: str, settings: bytes) -> str:
 
 def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
-    settings = output_of(["clang-tidy", "--version"]).split(b"Host CPU")[0] + (ROOT / ".clang-tidy").read_bytes()
+    settings = output_of([CLANG_TIDY, "--version"]).split(b"Host CPU")[0] + (ROOT / ".clang-tidy").read_bytes()
 
     def passes(entry: dict[str, str]) -> bool:
         verdict = cache / fingerprint(entry["command"], settings)
         if not verdict.exists():
-            run = subprocess.run(["clang-tidy", "--quiet", "-p", build, entry["file"]], capture_output=True, text=True)
+            run = subprocess.run([CLANG_TIDY, "--quiet", "-p", build, entry["file"]], capture_output=True, text=True)
             if run.returncode != 0:
                 print(run.stdout or run.stderr, flush=True)
                 return False

@@ -85,7 +85,7 @@ class CassandraAdapter final : public Adapter {
   Url url_;
   HostList hosts_;
   ClientTls tls_;
-  Consistency consistency_{};
+  Consistency consistency_;
   CassandraConvention convention_;
 };
 

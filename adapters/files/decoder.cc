@@ -150,6 +150,7 @@ void Decoder::append_array(Cell cell, Vector& out) const {
     return parse_into(out, cell.text(), utc_);
   }
   std::vector<Datum> items;
+  items.reserve(elements.size());
   for (size_t i = 0; i < elements.size(); ++i) items.push_back(Datum::at(elements, i));
   out.append(ArrayValue::of(elements.type(), std::move(items)).pack());
 }

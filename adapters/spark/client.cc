@@ -212,7 +212,7 @@ class Client::Call final : public Stream {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
-  ~Call() override {
+  ~Call() override {  // NOLINT(bugprone-exception-escape): exchange_ owns what shared_from_this() asks for.
     if (responses_ == nullptr) return;
     exchange_->stop();
     for (wire::RunResponse ignored; receive(ignored);) continue;

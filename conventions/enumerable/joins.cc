@@ -201,6 +201,7 @@ std::string PhysicalJoin::describe(const Columns& names, const char* key_operato
                                                   : "";
   if (!gives_pairs) kind += left_alone == Alone::matched || right_alone == Alone::matched ? "semi " : "anti ";
   std::vector<std::string> keys;
+  keys.reserve(left_keys.size());
   for (size_t i = 0; i < left_keys.size(); ++i)
     keys.push_back(left_keys[i].to_string(names) +
                    (contains(null_matching_keys, i) ? " IS NOT DISTINCT FROM " : key_operator) +

@@ -76,6 +76,7 @@ Select SelectWriter::write_rows(const std::vector<std::vector<std::string>>& row
 
 Select SelectWriter::write_union(const Union& all) {
   std::vector<std::string> branches;
+  branches.reserve(all.inputs.size());
   for (Rel input : all.inputs)
     branches.push_back(write_branch(input, all.sources[branches.size()], all.outputs, false));
   return from_subquery(join(branches, " UNION ALL ") + (fences_ ? fmt::format(" LIMIT {}", dialect_.no_limit()) : ""),

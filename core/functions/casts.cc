@@ -140,7 +140,7 @@ void add_string_casts(Functions& functions) {
 }
 
 Text scalar_of_kind(Jsonb value, JsonValue::Kind kind, TypeId wanted) {
-  if (JsonValue(value).kind() == kind) return value;
+  if (JsonValue(value).kind() == kind) return value;  // NOLINT(bugprone-dangling-handle): a Jsonb is a view too.
   throw SqlError(sqlstate::invalid_parameter_value, "cannot cast jsonb {} to type {}", JsonValue(value).kind_name(),
                  info(wanted).sql_name);
 }

@@ -41,11 +41,11 @@ constexpr auto quantified = [](const Datum& value, const ArrayValue& array) -> s
   for (const Datum& item : array.items) {
     if (value.is_null || item.is_null) {
       is_open = true;
-    } else if (auto order = compare_datums(value, item); (order < 0   ? if_less
-                                                          : order > 0 ? if_greater
-                                                                      : if_equal) != for_all) {
-      return !for_all;
+      continue;
     }
+    const auto order = compare_datums(value, item);
+    const bool holds = (if_less && order < 0) || (if_equal && order == 0) || (if_greater && order > 0);
+    if (holds != for_all) return !for_all;
   }
   return is_open ? std::nullopt : std::optional(for_all);
 };

@@ -34,8 +34,8 @@ constexpr auto overlay = [](Geometry first, Geometry second) {
   const Figure b = unpack(second);
   check_same_srid(a.space.srid, b.space.srid);
   if (a.shape.is_empty() && operation == GEOSUnion_r) return pack(b);
-  if (a.shape.is_empty() || b.shape.is_empty())
-    return pack((b.shape.is_empty() ? if_second_is_empty : if_first_is_empty) == Operand::first ? a : b);
+  if (b.shape.is_empty()) return pack(if_second_is_empty == Operand::first ? a : b);
+  if (a.shape.is_empty()) return pack(if_first_is_empty == Operand::first ? a : b);
   const GeosGeometry result = checked(operation(geos(), to_geos(a).get(), to_geos(b).get()));
   a.space.has_z |= b.space.has_z;
   return pack(from_geos(*result, a.space));

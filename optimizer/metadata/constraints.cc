@@ -64,7 +64,7 @@ std::vector<Rel> intact_inputs(Rel rel) {
 class Constraints final : public MetadataProvider {
  public:
   std::optional<Keys> unique_keys(Metadata& metadata, Rel rel) const override {
-    const Keys at_most_one_row{ColumnSet()};
+    Keys at_most_one_row{ColumnSet()};
     if (const auto* scan = rel.as<Scan>()) return table_keys(metadata, *scan);
     if (const auto* group = rel.as<Aggregate>()) return Keys{group->keys};
     if (const auto* join = rel.as<Join>()) return join_keys(metadata, *join);

@@ -94,6 +94,7 @@ Rel greedy_join(Metadata& metadata, const JoinGroup& group, const JoinGraph& gra
     Rel joined;
   };
   std::vector<Part> parts;
+  parts.reserve(group.inputs.size());
   for (Rel input : group.inputs) parts.push_back({JoinGraph::only(parts.size()), input});
 
   std::map<std::pair<size_t, size_t>, Choice> choices;

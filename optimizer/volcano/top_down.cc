@@ -120,6 +120,7 @@ class TopDownDriver final : private Memo::Listener {
   void perform(const Implement& task) {
     for (Rel rel : std::vector(memo_.set_of(task.goal->subset).logical)) space_.implement(*task.goal, rel);
     std::vector<std::pair<Cost, Candidate*>> ranked;
+    ranked.reserve(task.goal->candidates.size());
     for (Candidate* candidate : task.goal->candidates) ranked.emplace_back(least_cost_of(*candidate), candidate);
     std::ranges::stable_sort(ranked, std::greater(), &std::pair<Cost, Candidate*>::first);
     for (const auto& [cost, candidate] : ranked) tasks_.emplace_back(OptimizeInputs{candidate});

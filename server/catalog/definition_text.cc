@@ -19,6 +19,7 @@ std::string key_definition(const CatalogRelation& index, size_t position) {
 std::string index_definition(SystemCatalog& catalog, const CatalogRelation& index, bool is_pretty) {
   const ListedIndex& listed = *index.index;
   std::vector<std::string> keys;
+  keys.reserve(listed.keys.size());
   for (const ListedIndex::Key& key : listed.keys)
     keys.push_back(key_definition(index, keys.size()) + (key.descending ? " DESC" : ""));
   const std::string table = is_pretty

@@ -18,6 +18,7 @@ ArrayValue numbered_from(const ColumnNumbers& numbers, int32_t first) {
 template <class Convert>
 ArrayValue for_each_key(const CatalogRelation& index, Convert convert) {
   std::vector<Datum> items;
+  items.reserve(index.keys.size());
   for (size_t i = 0; i < index.keys.size(); ++i) items.push_back(Datum::of(convert(i)));
   return ArrayValue::of(type_of<decltype(convert(0))>, std::move(items), 0);
 }

@@ -208,7 +208,7 @@ void print_result(std::ostream& out, const Result& result, OutputStyle style) {
   check_written(out.flush());
 }
 
-void print_line(std::string_view text) { check_written(std::cout << text << std::endl); }
+void print_line(std::string_view text) { check_written(std::cout << text << '\n' << std::flush); }
 
 void print_warning(const std::string& message) { std::cerr << "warning: " << printable(message) << '\n'; }
 
