@@ -1,5 +1,6 @@
 #include <variant>
 
+#include "core/lists.h"
 #include "optimizer/metadata/metadata.h"
 #include "optimizer/volcano/search_space.h"
 
@@ -119,9 +120,8 @@ class TopDownDriver final : private Memo::Listener {
   // Those that promise most go first, since a good plan early makes the bound tight for the rest.
   void perform(const Implement& task) {
     for (Rel rel : std::vector(memo_.set_of(task.goal->subset).logical)) space_.implement(*task.goal, rel);
-    std::vector<std::pair<Cost, Candidate*>> ranked;
-    ranked.reserve(task.goal->candidates.size());
-    for (Candidate* candidate : task.goal->candidates) ranked.emplace_back(least_cost_of(*candidate), candidate);
+    auto ranked = map_to_vector(task.goal->candidates,
+                                [&](Candidate* candidate) { return std::pair(least_cost_of(*candidate), candidate); });
     std::ranges::stable_sort(ranked, std::greater(), &std::pair<Cost, Candidate*>::first);
     for (const auto& [cost, candidate] : ranked) tasks_.emplace_back(OptimizeInputs{candidate});
   }
