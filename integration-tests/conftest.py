@@ -21,7 +21,7 @@ collect_ignore_glob = [
     "test_kafka.py",
     "test_opensearch.py",
     "test_spark_*",
-    "test_streams.py",
+    "test_streams*",
 ]
 pytest.register_assert_rewrite("contract", "probes")
 
